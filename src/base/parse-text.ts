@@ -1,5 +1,6 @@
 import { type ErrorCode, messageOf, SurfaceError } from './errors.ts'
 import { endOfString, parseExact } from './exact-json.ts'
+import { isObject } from './json.ts'
 
 // The exact parser is several times slower, so it is kept for long integers. Bounds may be rounded.
 // With the digits written out, the engine skips ahead by their number.
@@ -27,6 +28,26 @@ async function describeJsonError(text: string, error: unknown): Promise<string> 
     // Throwing is the only way to stop at the first mistake.
   }
   return description
+}
+
+/** Matches at the end of every key, and now and then inside a string. */
+const KEY_END = /(?<![^\\]\\)"\s*:/g
+
+/** Counting is several times quicker than comparing, and where the counts agree no key was lost. */
+function mayRepeatKeys(json: string, parsed: unknown): boolean {
+  let surplus = 0
+  while (KEY_END.test(json)) surplus++
+  const waiting = [parsed]
+  while (waiting.length > 0) {
+    const value = waiting.pop()
+    if (Array.isArray(value)) for (const item of value) waiting.push(item)
+    else if (isObject(value))
+      for (const key of Object.keys(value)) {
+        surplus--
+        waiting.push(value[key])
+      }
+  }
+  return surplus > 0
 }
 
 /** The first key that an object of this valid JSON text has twice. `JSON.parse` keeps the last value without a word. */
@@ -77,7 +98,7 @@ export async function parseText(
   if (/^[{[/]/.test(start)) {
     try {
       const value = LONG_INTEGER.test(source) ? parseExact(source) : JSON.parse(source)
-      const repeated = warn ? undefined : repeatedKey(source)
+      const repeated = !warn && mayRepeatKeys(source, value) && repeatedKey(source)
       if (!repeated) return value
       const { key, offset } = repeated
       throw failure(`repeats the key ${JSON.stringify(key)} at ${positionOf(source, offset)}. ${JOIN_REPEATS}`)

@@ -1,4 +1,5 @@
 import * as fc from 'fast-check'
+import { visit } from 'jsonc-parser'
 import { expect, test } from 'vitest'
 import { parseExact, stringifyExact } from '../../src/base/exact-json.ts'
 import { parseText } from '../../src/base/parse-text.ts'
@@ -101,6 +102,23 @@ test('a streamed body is refused just when JSON.parse finds an overriding key at
     const check = checkFor('application/json', () => false)
     const isRefused = inChunks(Buffer.from(text), sizes).some(check)
     expect(isRefused).toBe(Object.hasOwn(JSON.parse(text) ?? {}, '_method'))
+  }),
+)
+
+test('a file is refused just when one of its objects repeats a key', TIMEOUT, () =>
+  holds(300, listOf(json, '[]'), async (text) => {
+    const open = []
+    let repeats = false
+    visit(text, {
+      onObjectBegin: () => void open.push(new Set()),
+      onObjectEnd: () => void open.pop(),
+      onObjectProperty(name) {
+        repeats ||= open.at(-1).has(name)
+        open.at(-1).add(name)
+      },
+    })
+    const read = parseText(text, 'a.json', 'INVALID_DOCUMENT')
+    await (repeats ? expect(read).rejects.toThrow('repeats the key') : expect(read).resolves.toBeInstanceOf(Array))
   }),
 )
 
