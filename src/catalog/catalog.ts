@@ -8,7 +8,7 @@ import { curationFaults } from './curation-faults.ts'
 import { type CurationOptions, listFrom, type RouteExtensions, type RouteRule } from './declarations.ts'
 import { type Entry, readEntries } from './entries.ts'
 import { BUILT_IN_NAMES } from './names.ts'
-import { assignTo } from './namespace.ts'
+import { assignTo, mountOf } from './namespace.ts'
 import { type Prompt, type PromptDeclaration, readPrompts } from './prompts.ts'
 import { redactionFaults } from './rules/redacted-names.ts'
 import { Tool } from './tool.ts'
@@ -60,7 +60,7 @@ export interface Catalog {
   readonly apis?: ReadonlyMap<string, Catalog | undefined>
   /** Every route by its method and path, tool or not. */
   readonly entries: ReadonlyMap<string, Entry>
-  /** The same by path and then by method, which spares the guard from building a key. */
+  /** The same by method and then by path, which spares the guard from building a key. */
   readonly entriesAt: ReadonlyMap<string, ReadonlyMap<string, Entry>>
   /** By name, in the document's order, and then the composed ones. */
   readonly tools: ReadonlyMap<string, AnyTool>
@@ -80,8 +80,9 @@ export function buildCatalog(snapshot: Snapshot, options: CatalogOptions, warn: 
   const api = readApi(snapshot.document, warn, snapshot.suppliedHeaders)
   const undocumented = operationsOf(snapshot.hidden ?? [])
   if (snapshot.apiName) assignTo(snapshot.apiName, [...api.operations, ...undocumented])
-  const documented = new Set(api.operations.map(({ key }) => key))
-  const hidden = new Set(undocumented.filter(({ key }) => !documented.has(key)))
+  const undeclared = new Map(undocumented.map((operation) => [operation.key, operation]))
+  for (const { key } of api.operations) undeclared.delete(key)
+  const hidden = new Set(undeclared.values())
   const operations = [...api.operations, ...hidden]
   const { compose = [] } = options
   const reserved = [...BUILT_IN_NAMES, ...compose.map(({ name }) => name)]
@@ -98,14 +99,19 @@ export function buildCatalog(snapshot: Snapshot, options: CatalogOptions, warn: 
   faults.push(...redactionFaults(options, operations, warn))
   const routed = new Map(entries.filter((entry) => entry instanceof Tool).map((tool) => [tool.name, tool]))
   const { tools, prompts } = withWorkflows(routed, options, faults, warn)
-  const byKey = new Map(entries.map((entry) => [entry.operation.key, entry]))
-  const entriesAt = new Map<string, Map<string, Entry>>()
-  for (const entry of entries) {
-    const { path, method } = entry.operation
-    entriesAt.set(path, (entriesAt.get(path) ?? new Map()).set(method, entry))
-  }
   const name = options.name ?? api.title
-  return { api, name, entries: byKey, entriesAt, tools, prompts, router: createRouter(operations), faults }
+  return { api, name, ...indexOf(entries), tools, prompts, router: createRouter(operations), faults }
+}
+
+export function indexOf(all: readonly Entry[]): Pick<Catalog, 'entries' | 'entriesAt'> {
+  const entries = new Map<string, Entry>()
+  const entriesAt = new Map<string, Map<string, Entry>>()
+  for (const entry of all) {
+    const { key, method, api, path } = entry.operation
+    entries.set(key, entry)
+    entriesAt.set(method, (entriesAt.get(method) ?? new Map()).set(mountOf(api) + path, entry))
+  }
+  return { entries, entriesAt }
 }
 
 /** The routes' tools with the composed ones, and the prompts. What is at fault is left out, and added to `faults`. */
@@ -167,7 +173,7 @@ function operationsOf(routes: readonly HiddenRoute[]): readonly Operation[] {
 function asTool(entry: Entry, faults: string[]): Entry {
   if (entry.skipped) return entry
   const tool = new Tool(entry)
-  const wrong = [...curationFaults(tool)]
+  const wrong = curationFaults(tool)
   if (wrong.length === 0) return tool
   faults.push(...wrong.map((fault) => `${entry.name} (${entry.operation.key}): ${fault}`))
   const because = 'its curation is invalid'

@@ -6,22 +6,31 @@ import type { Schema } from '../openapi/schema.ts'
 import type { Tool } from './tool.ts'
 
 /** Each place where a tool's curation points at an argument or a response field that the route does not have. */
-export function* curationFaults(tool: Tool): Generator<string> {
-  const { arguments: curated = {}, fields } = tool.curation
-  for (const scopes of tool.rule.scopes)
-    for (const scope of scopes.filter(isManagementScope))
-      yield `the scope ${scope} gives power over the surface itself. Use another, such as api-${scope}.`
-  for (const name of Object.keys(curated)) {
-    const known = tool.signature.arguments.map((argument) => argument.name)
+export function curationFaults(tool: Tool): string[] {
+  const { curation, rule } = tool
+  const faults: string[] = []
+  for (const scopes of rule.scopes)
+    for (const scope of scopes)
+      if (isManagementScope(scope))
+        faults.push(`the scope ${scope} gives power over the surface itself. Use another, such as api-${scope}.`)
+  if (curation.arguments) faults.push(...argumentFaults(tool, Object.keys(curation.arguments)))
+  if (curation.fields) faults.push(...defaultFieldFaults(tool, curation.fields))
+  return faults
+}
+
+function* argumentFaults({ signature, fixed }: Tool, curated: readonly string[]): Generator<string> {
+  const known = signature.arguments.map((argument) => argument.name)
+  for (const name of curated)
     if (!known.includes(name)) yield `it has no argument ${JSON.stringify(name)}.${didYouMean(name, known)}`
-  }
-  for (const { argument, value } of tool.fixed) {
+  for (const { argument, value } of fixed) {
     const isParameter = argument.in !== 'field' && argument.in !== 'body'
     if (argument.in === 'querystring' || (isParameter && typeof value === 'object'))
       yield `the fixed value of ${JSON.stringify(argument.name)} must be a string, a number or a boolean.`
     else yield* schemaFaults(argument.schema, value, `the fixed value of ${argument.name}`)
   }
-  if (!fields) return
+}
+
+function* defaultFieldFaults(tool: Tool, fields: readonly string[]): Generator<string> {
   try {
     tool.defaultFields
   } catch (error) {

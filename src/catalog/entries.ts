@@ -30,13 +30,16 @@ export interface Entry extends Rules {
   readonly ruleParts: RuleParts
   readonly approval?: Approval | undefined
   /** The fields of its answers that agents never get, in order. Worked out on first use. */
-  readonly redact: readonly string[]
+  readonly redacted: () => readonly string[]
   readonly curation: ToolCuration
   /** Why it is no tool. */
   readonly skipped: string | undefined
 }
 
-interface Draft extends Route, Named {
+interface Draft extends Named {
+  readonly route: Route
+  /** The route's own, with the options' over it. */
+  readonly curation: ToolCuration
   /** `names` without one that the options gave it. */
   readonly aliases: readonly string[]
   readonly skipped: string | undefined
@@ -68,8 +71,8 @@ export function readEntries(sources: EntrySources, faults: string[]): Entry[] {
   const shortened = options.maxNameLength ? settleNames(plain, reserved, options.maxNameLength) : derived
   const taken = new Set(derived)
   const drafts = routes.map((route, at) => draftOf(route, [derived[at], shortened[at]] as string[], taken, sources))
-  const claims = drafts.map(({ name, operation, curation, skipped }) => ({
-    name: toolPrefixOf(operation.api) + (curation.name ? preferredName(operation, curation.name) : name),
+  const claims = drafts.map(({ route, operation, curation, skipped }) => ({
+    name: toolPrefixOf(operation.api) + (curation.name ? preferredName(operation, curation.name) : route.name),
     key: operation.key,
     rank: skipped ? 0 : curation.name ? 2 : 1,
   }))
@@ -86,18 +89,20 @@ function entryOf(draft: Draft, name: string, options: CurationOptions): Entry {
   const { confirm = selects(options.confirm, draft), outputSchema = options.outputSchema } = draft.curation
   const mustConfirm = listFrom<SharedSelector>(options.confirm).some((one) => one.isShared && selects(one, draft))
   const ruleParts = rulePartsOf(draft, inferredScopes(resource, reads), options)
-  let redact: readonly string[] | undefined
+  const { rule, ruleForPeople } = rulesOf(ruleParts)
+  let redacted: readonly string[] | undefined
   return {
     name,
     operation,
     resource: within(operation.api, resource),
     reads,
     ruleParts,
-    ...rulesOf(ruleParts),
+    rule,
+    ruleForPeople,
     approval: approvalOf(draft, options),
-    get redact() {
-      redact ??= redactedBy(draft, options)
-      return redact
+    redacted() {
+      redacted ??= redactedBy(draft, options)
+      return redacted
     },
     curation: { ...draft.curation, confirm: confirm || mustConfirm, outputSchema },
     skipped,
@@ -105,7 +110,8 @@ function entryOf(draft: Draft, name: string, options: CurationOptions): Entry {
 }
 
 function rulePartsOf(draft: Draft, scopes: Rule['scopes'], options: CurationOptions): RuleParts {
-  const { operation, skipped, curation, access, enforcedByApp } = draft
+  const { operation, skipped, curation, isUnreachable } = draft
+  const { access, enforcedByApp, broken } = draft.route
   return {
     own: curation.scope === undefined ? access : [...access, { scope: curation.scope }],
     enforcedByApp,
@@ -114,7 +120,7 @@ function rulePartsOf(draft: Draft, scopes: Rule['scopes'], options: CurationOpti
     security: options.scopesFrom === 'security' ? securityScopes(operation) : [],
     pathParameters: operation.pathParameters,
     api: operation.api,
-    closed: skipped ? { to: draft.broken || draft.isUnreachable ? 'everyone' : 'agents', because: skipped } : undefined,
+    closed: skipped ? { to: broken || isUnreachable ? 'everyone' : 'agents', because: skipped } : undefined,
   }
 }
 
@@ -126,17 +132,19 @@ function draftOf(
 ): Draft {
   const { operation, broken } = route
   const key = ownKeyOf(operation)
-  const own = [...new Set([route.name, ...derivedNames, operation.operationId ?? key, key])]
+  const own = [route.name].concat(derivedNames, operation.operationId ?? key, key)
   const inFull = (name: string) => [toolPrefixOf(operation.api) + name].filter((full) => !taken.has(full))
-  const aliases = operation.api ? [...own, ...new Set(derivedNames.flatMap(inFull))] : own
-  const { tools = {} } = options
-  const configured = aliases.filter((alias) => Object.hasOwn(tools, alias)).map((alias) => tools[alias])
+  const aliases = operation.api ? [...own, ...derivedNames.flatMap(inFull)] : own
+  const { tools } = options
+  const configured = tools
+    ? [...new Set(aliases)].flatMap((alias) => (Object.hasOwn(tools, alias) ? [tools[alias]] : []))
+    : []
   const curation = configured.reduce<ToolCuration>((base, over) => (over ? layered(base, over) : base), route.curation)
-  const named = {
-    operation,
-    names: curation.name ? [...own, curation.name, preferredName(operation, curation.name)] : own,
-    ...(operation.api && { fullNames: [...derivedNames, preferredName(operation, curation.name)].flatMap(inFull) }),
-  }
+  const names = curation.name ? [...own, curation.name, preferredName(operation, curation.name)] : own
+  const fullNames = operation.api
+    ? [...derivedNames, preferredName(operation, curation.name)].flatMap(inFull)
+    : undefined
+  const named = { operation, names, fullNames }
 
   const skipTags = options.skipTags ?? DEFAULT_SKIP_TAGS
   const tag = operation.tags.find((each) => skipTags.some((skip) => sameWord(skip, each)))
@@ -151,7 +159,7 @@ function draftOf(
     (options.include && !selects(options.include, named) && 'not included by the configuration') ||
     (isUnreachable && `its host is ${otherHost}, which "hosts" does not map`) ||
     undefined
-  return { ...route, ...named, aliases, curation, skipped, isUnreachable }
+  return { route, operation, names, fullNames, aliases, curation, skipped, isUnreachable }
 }
 
 function danglingTools({ tools }: CurationOptions, drafts: readonly Draft[]): string[] {

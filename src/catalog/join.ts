@@ -1,9 +1,8 @@
 import { SurfaceError } from '../base/errors.ts'
 import type { Router } from '../exchange/router.ts'
-import { type AnyTool, type Catalog, type CatalogOptions, withWorkflows } from './catalog.ts'
+import { type Catalog, type CatalogOptions, indexOf, withWorkflows } from './catalog.ts'
 import type { Composition } from './composition.ts'
-import type { Entry } from './entries.ts'
-import { apiAt, belowMount, mountOf, toolPrefixOf } from './namespace.ts'
+import { apiAt, belowMount, toolPrefixOf } from './namespace.ts'
 import type { Tool } from './tool.ts'
 
 /** The catalogue of each API by its name, or nothing for one that cannot be served now. */
@@ -11,22 +10,15 @@ export type Parts = NonNullable<Catalog['apis']>
 
 /** One catalogue of several APIs. It shares their entries, so an API that has not changed is not derived again. */
 export function joinCatalogs(apis: Parts, options: CatalogOptions, warn: (message: string) => void): Catalog {
-  const entries = new Map<string, Entry>()
-  const entriesAt = new Map<string, ReadonlyMap<string, Entry>>()
-  const routed = new Map<string, AnyTool>()
-  for (const [name, part] of apis) {
-    for (const [key, entry] of part?.entries ?? []) entries.set(key, entry)
-    for (const [path, methods] of part?.entriesAt ?? []) entriesAt.set(mountOf(name) + path, methods)
-    for (const tool of part?.tools.values() ?? []) routed.set(tool.name, tool)
-  }
-  const operations = [...apis.values()].flatMap((part) => part?.api.operations ?? [])
+  const served = [...apis.values()].filter((part) => part !== undefined)
+  const routed = new Map(served.flatMap(({ tools }) => [...tools]))
+  const operations = served.flatMap(({ api }) => api.operations)
   const faults: string[] = []
   return {
     api: { title: '', version: '', operations, securitySchemes: new Map(), misplacedAccess: [] },
     name: options.name ?? 'onesurface',
     apis,
-    entries,
-    entriesAt,
+    ...indexOf(served.flatMap(({ entries }) => [...entries.values()])),
     ...withWorkflows(routed as Map<string, Tool>, withoutAbsent(options, apis), faults, warn),
     router: routerOver(apis),
     faults: [...faults, ...absentAmong(apis).map(absence)],

@@ -73,13 +73,15 @@ export function sumOf(
   { scopes, security = [], pathParameters = [], closed, api }: Defaults,
 ): Rule {
   const demands = rules.filter((access) => access !== 'public')
-  const named = demands.flatMap(({ scope }) => listFrom(scope))
+  const named = gathered(demands, 'scope')
   const alternatives = security.length > 0 ? security : named.length > 0 ? [[]] : scopes
   const needed = named.length > 0 ? alternatives.map((all) => [...new Set([...all, ...named])]) : alternatives
+  const { permissions, roles } = grantsOf(demands)
   return {
     public: rules.length > 0 && demands.length === 0 && closed?.to !== 'everyone',
     scopes: api ? needed.map((all) => all.map((scope) => within(api, scope))) : needed,
-    ...grantsOf(demands),
+    permissions,
+    roles,
     unbound: demands.some(({ unbound }) => unbound) && !demands.some(({ unbound }) => unbound === false),
     pathParameters,
     ...(closed && { closed }),
@@ -103,24 +105,31 @@ export interface Rules {
 
 export function rulesOf(parts: RuleParts, selected = parts.selected): Rules {
   const { own, enforcedByApp } = parts
-  const ours = [...own, ...accessFrom(selected)]
-  const rule = sumOf([...ours, ...enforcedByApp], parts)
+  const ours = own.concat(accessFrom(selected))
+  const rule = sumOf(ours.concat(enforcedByApp), parts)
   return { rule, ruleForPeople: enforcedByApp.length === 0 ? rule : { ...rule, ...grantsOf(ours) } }
 }
 
 /** The permissions and roles that some rules demand together. */
 export function grantsOf(rules: readonly Access[]): Pick<Rule, 'permissions' | 'roles'> {
   if (rules.length === 0) return NO_GRANTS
-  const all = (key: 'permission' | 'role') =>
-    distinct(rules.flatMap((access) => (access === 'public' ? [] : listFrom<Requirement>(access[key]))))
-  return { permissions: all('permission'), roles: all('role') }
+  return { permissions: distinct(gathered(rules, 'permission')), roles: distinct(gathered(rules, 'role')) }
+}
+
+/** All that some rules name under one key. */
+function gathered(rules: readonly Access[], key: 'scope'): string[]
+function gathered(rules: readonly Access[], key: 'permission' | 'role'): Requirement[]
+function gathered(rules: readonly Access[], key: 'scope' | 'permission' | 'role'): Requirement[] {
+  const named: Requirement[] = []
+  for (const access of rules) if (access !== 'public') named.push(...listFrom<Requirement>(access[key]))
+  return named
 }
 
 export const choicesOf = (requirement: Requirement): readonly string[] =>
   typeof requirement === 'string' ? [requirement] : requirement.any
 
 function distinct(requirements: readonly Requirement[]): readonly Requirement[] {
-  if (requirements.length === 0) return requirements
+  if (requirements.length < 2 && typeof requirements[0] !== 'object') return requirements
   const byChoices = new Map<string, Requirement>()
   for (const requirement of requirements) {
     const any = [...new Set(choicesOf(requirement))]

@@ -6,7 +6,7 @@ export interface Named {
   readonly operation: Operation
   readonly names: readonly string[]
   /** With the prefix of one of several APIs. No pattern sees these, since `repo_*` would pick all of an API `repo`. */
-  readonly fullNames?: readonly string[]
+  readonly fullNames?: readonly string[] | undefined
 }
 
 function matchesGlob(pattern: string, text: string): boolean {

@@ -58,13 +58,14 @@ export class Tool implements Entry, Listable {
   readonly reads: boolean
   readonly rule: Entry['rule']
   readonly ruleForPeople: Entry['rule']
+  readonly ruleParts: Entry['ruleParts']
   readonly approval: Entry['approval']
+  readonly redacted: Entry['redacted']
   readonly curation: ToolCuration
   readonly skipped = undefined
   /** Arguments that curation holds to one value, and those of them that are in the path. */
   readonly fixed: readonly FixedArgument[] = []
   readonly fixedPath: PathValues = {}
-  readonly #entry: Entry
   #signature: Signature | undefined
   #inPath: readonly Argument[] | undefined
   #offersFields: boolean | undefined
@@ -72,8 +73,7 @@ export class Tool implements Entry, Listable {
   #output: Listable['output']
 
   constructor(entry: Entry) {
-    const { name, operation, resource, reads, rule, ruleForPeople, approval, curation } = entry
-    this.#entry = entry
+    const { name, operation, resource, reads, rule, ruleForPeople, ruleParts, approval, redacted, curation } = entry
     this.name = name
     this.operation = operation
     this.resource = resource
@@ -81,6 +81,8 @@ export class Tool implements Entry, Listable {
     this.approval = approval
     this.rule = rule
     this.ruleForPeople = ruleForPeople
+    this.ruleParts = ruleParts
+    this.redacted = redacted
     this.curation = curation
     if (!curation.arguments) return
     this.fixed = Object.entries(curation.arguments).flatMap(([key, curated]) => {
@@ -89,14 +91,6 @@ export class Tool implements Entry, Listable {
       return argument && value !== undefined ? [{ argument, value }] : []
     })
     this.fixedPath = pathValues(this.signature, Object.fromEntries(this.fixed.map((f) => [f.argument.name, f.value])))
-  }
-
-  get ruleParts(): Entry['ruleParts'] {
-    return this.#entry.ruleParts
-  }
-
-  get redact(): readonly string[] {
-    return this.#entry.redact
   }
 
   get signature(): Signature {

@@ -33,7 +33,7 @@ function mayBeAnothers(neighbours: readonly Place[], { origin, basePath }: Addre
 
 /** A redirect would get round a fixed value, a confirmation, an approval or a redaction. */
 function needsOwnCall(entry: Entry, from: Entry | undefined): boolean {
-  if (entry.approval || entry.redact.some((field) => !from?.redact.includes(field))) return true
+  if (entry.approval || entry.redacted().some((field) => !from?.redacted().includes(field))) return true
   return entry instanceof Tool && (entry.fixed.length > 0 || (Boolean(entry.curation.confirm) && entry !== from))
 }
 

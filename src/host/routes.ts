@@ -34,7 +34,7 @@ export function destinationOf(
     return { rule, ruleForPeople: rule, parameters: NO_PARAMETERS }
   }
   const { method, path, parameters } = route
-  const entry = catalog.entriesAt.get(path)?.get(method) ?? entryOfStray(route, settings)
+  const entry = catalog.entriesAt.get(method)?.get(path) ?? entryOfStray(route, settings)
   if (!entry) throw new SurfaceError('UNGUARDED_ROUTE', `No rule can be made for ${method} ${path}, so it is closed.`)
   if (!/[*(]/.test(path)) return { entry, rule: entry.rule, ruleForPeople: entry.ruleForPeople, parameters }
   return { entry, ...rulesUnder(entry, incoming.method, incoming.target, settings), parameters }

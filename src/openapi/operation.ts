@@ -1,20 +1,40 @@
 import type { DeclaredResponse, Operation, Parameter, RequestBody } from './api.ts'
 import { readBody, readResponses } from './bodies.ts'
-import { entriesOf, isExtension, isNode, type Located, listOf, textOf, textsOf } from './node.ts'
+import { entriesOf, isExtension, isNode, type Located, listOf, type Node, textOf, textsOf } from './node.ts'
 import { type DeclaredParameter, declaredParameters, readParameters } from './parameters.ts'
 import type { Reading } from './reading.ts'
 import { otherHostOf, readBasePath } from './servers.ts'
 
-export interface PathItem extends Located {
-  readonly path: string
-  readonly basePath: string
-  /** As an operation's. */
-  readonly otherHost: string | undefined
+/** What the operations on one path share. */
+export interface PathItem
+  extends Located,
+    Pick<Operation, 'path' | 'pathParameters' | 'basePath' | 'otherHost' | 'extensionLayers'> {}
+
+export function readPathItem(path: string, found: Located, rootPath: string, reading: Reading): PathItem {
+  const { node, where } = found
+  return {
+    node,
+    where,
+    path,
+    pathParameters: [...new Set(path.replace(/[?#].*/s, '').match(/(?<=\{)[^{}]+(?=\})/g))],
+    basePath: readBasePath(found, reading.references) ?? rootPath,
+    otherHost: node.servers ? otherHostOf(node, reading.mainHosts()) : undefined,
+    extensionLayers: extensionLayersOf(found),
+  }
 }
 
-function templatedNames(path: string): string[] {
-  const route = path.replace(/[?#].*/s, '')
-  return [...new Set(route.match(/(?<=\{)[^{}]+(?=\})/g))]
+function extensionLayersOf({ node, layers = [node] }: Located): Node[] {
+  const found: Node[] = []
+  for (const owner of layers) {
+    let layer: Record<string, unknown> | undefined
+    for (const key in owner) {
+      if ((key[0] !== 'x' && key[0] !== 'X') || owner[key] === undefined) continue
+      layer ??= {}
+      layer[key] = owner[key]
+    }
+    if (layer) found.push(layer)
+  }
+  return found
 }
 
 /** Reads at once only what names an operation and decides who may call it. */
@@ -30,9 +50,7 @@ export class LazyOperation implements Operation {
   readonly description: string | undefined
   readonly tags: readonly string[]
   readonly deprecated: boolean
-  readonly security: Operation['security']
-  readonly extensions: Record<string, unknown> = {}
-  readonly extensionLayers: Record<string, unknown>[] = []
+  readonly extensionLayers: Operation['extensionLayers']
   readonly #item: PathItem
   readonly #own: Located
   readonly #reading: Reading
@@ -48,28 +66,26 @@ export class LazyOperation implements Operation {
     this.path = item.path
     this.basePath = readBasePath(own, reading.references) ?? item.basePath
     this.otherHost = listOf(node.servers).length > 0 ? otherHostOf(node, reading.mainHosts()) : item.otherHost
-    this.pathParameters = templatedNames(item.path)
+    this.pathParameters = item.pathParameters
     this.operationId = textOf(node.operationId)
     this.summary = textOf(node.summary ?? item.node.summary)
     this.description = textOf(node.description ?? item.node.description)
     this.tags = textsOf(node.tags)
     this.deprecated = node.deprecated === true
-    this.security = listOf(node.security ?? reading.references.root.security)
-      .filter(isNode)
-      .map((schemes) => Object.fromEntries(entriesOf(schemes).map(([name, scopes]) => [name, textsOf(scopes)])))
-    for (const owner of [...(item.layers ?? [item.node]), ...(own.layers ?? [node])]) {
-      let layer: Record<string, unknown> | undefined
-      for (const key in owner) {
-        if ((key[0] !== 'x' && key[0] !== 'X') || owner[key] === undefined) continue
-        layer ??= {}
-        layer[key] = owner[key]
-        if (isExtension(key)) this.extensions[key] = owner[key]
-      }
-      if (layer) this.extensionLayers.push(layer)
-    }
+    this.extensionLayers = item.extensionLayers.concat(extensionLayersOf(own))
     this.#item = item
     this.#own = own
     this.#reading = reading
+  }
+
+  get security(): Operation['security'] {
+    return listOf(this.#own.node.security ?? this.#reading.references.root.security)
+      .filter(isNode)
+      .map((schemes) => Object.fromEntries(entriesOf(schemes).map(([name, scopes]) => [name, textsOf(scopes)])))
+  }
+
+  get extensions(): Operation['extensions'] {
+    return Object.fromEntries(this.extensionLayers.flatMap(Object.entries).filter(([key]) => isExtension(key)))
   }
 
   get parameters(): readonly Parameter[] {

@@ -1,12 +1,12 @@
 import { HTTP_TOKEN } from '../http/message.ts'
 import type { Api, Operation, SecurityScheme } from './api.ts'
 import { entriesOf, isExtension, isMethod, listOf, type Node, nodeOf, textAt, textOf } from './node.ts'
-import { LazyOperation, type PathItem } from './operation.ts'
+import { LazyOperation, type PathItem, readPathItem } from './operation.ts'
 import type { Reading } from './reading.ts'
 import { RedactedFields } from './redacted.ts'
 import { References } from './references.ts'
 import { SchemaReader } from './schema-reader.ts'
-import { mainHostsOf, otherHostOf, readBasePath } from './servers.ts'
+import { mainHostsOf, readBasePath } from './servers.ts'
 import { assertOpenApi } from './version.ts'
 
 /**
@@ -50,9 +50,10 @@ export function readApi(
 const hasAccess = (owner: unknown) => nodeOf(owner)['x-access'] !== undefined
 
 /** Where one wrong indent in YAML leaves an operation's rule. */
-function partsWithAccess({ responses, requestBody, parameters }: Node): string[] {
-  if (hasAccess(responses) || Object.values(nodeOf(responses)).some(hasAccess)) return ['responses']
-  return hasAccess(requestBody) ? ['requestBody'] : listOf(parameters).some(hasAccess) ? ['parameters'] : []
+function partWithAccess({ responses, requestBody, parameters }: Node): string | undefined {
+  const byStatus = nodeOf(responses)
+  if (hasAccess(byStatus) || Object.keys(byStatus).some((status) => hasAccess(byStatus[status]))) return 'responses'
+  return hasAccess(requestBody) ? 'requestBody' : listOf(parameters).some(hasAccess) ? 'parameters' : undefined
 }
 
 function readSecuritySchemes(references: References): Map<string, SecurityScheme> {
@@ -80,25 +81,26 @@ function readOperations(reading: Reading, misplacedAccess: string[]): Operation[
   const { references } = reading
   const rootPath = readBasePath({ node: references.root, where: '#' }, references) ?? ''
   const operations = new Map<string, Operation>()
-  const paths = references.follow(references.root.paths ?? {}, '#/paths')
-  for (const [path, value] of entriesOf(paths?.node)) {
+
+  function add(item: PathItem, name: string, operation: unknown): undefined {
+    const method = name.toUpperCase()
+    const key = `${method} ${item.path}`
+    if (operations.has(key)) return references.flaw(key, 'the operation is declared twice, so the first is used.')
+    if (!HTTP_TOKEN.test(method)) return references.flaw(key, 'this is no HTTP method, and is ignored.')
+    const own = references.follow(operation, key)
+    if (!own) return
+    operations.set(key, new LazyOperation(method, own, item, reading))
+    const part = partWithAccess(own.node)
+    if (part) misplacedAccess.push(`the ${part} of ${key}`)
+  }
+
+  for (const [path, value] of entriesOf(references.follow(references.root.paths ?? {}, '#/paths')?.node)) {
     const found = isExtension(path) ? undefined : references.follow(value ?? {}, path)
     if (!found) continue
-    const otherHost = found.node.servers ? otherHostOf(found.node, reading.mainHosts()) : undefined
-    const item: PathItem = { ...found, path, basePath: readBasePath(found, references) ?? rootPath, otherHost }
-    const written = entriesOf(item.node).filter(([key]) => isMethod(key))
-    for (const [name, operation] of [...written, ...entriesOf(item.node.additionalOperations)]) {
-      const method = name.toUpperCase()
-      const key = `${method} ${path}`
-      if (operations.has(key)) references.flaw(key, 'the operation is declared twice, so the first is used.')
-      else if (!HTTP_TOKEN.test(method)) references.flaw(key, 'this is no HTTP method, and is ignored.')
-      else {
-        const own = references.follow(operation, key)
-        if (!own) continue
-        operations.set(key, new LazyOperation(method, own, item, reading))
-        for (const part of partsWithAccess(own.node)) misplacedAccess.push(`the ${part} of ${key}`)
-      }
-    }
+    const item = readPathItem(path, found, rootPath, reading)
+    const { node } = item
+    for (const key of Object.keys(node)) if (isMethod(key) && node[key] !== undefined) add(item, key, node[key])
+    for (const [name, operation] of entriesOf(node.additionalOperations)) add(item, name, operation)
   }
   return [...operations.values()]
 }

@@ -52,7 +52,7 @@ describe('redacted fields', () => {
 
   test('come from each entry that picks the operation', () => {
     const { tools } = build({ redact: [{ fields: ['email'] }, { method: 'DELETE', fields: 'key' }] })
-    expect([tools.get('create_run').redact, tools.get('clear_runs').redact]).toEqual([['email'], ['email', 'key']])
+    expect([tools.get('create_run').redacted(), tools.get('clear_runs').redacted()]).toEqual([['email'], ['email', 'key']])
   })
 
   test.each([
@@ -77,7 +77,7 @@ describe('redacted fields', () => {
       '/a': { get: answering(schema), put: answering(schema) },
     }
     const { entries } = build({}, paths, schemas)
-    expect([...entries.values()].map(({ redact }) => redact)).toEqual([[], ['key'], ['key']])
+    expect([...entries.values()].map(({ redacted }) => redacted())).toEqual([[], ['key'], ['key']])
   })
 })
 

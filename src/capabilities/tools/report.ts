@@ -60,7 +60,7 @@ export function reportOnTool(tool: CatalogTool, actor: Actor): ToolReport {
     listed: definition.curation.listed !== false,
     confirm: Boolean(definition.curation.confirm),
     approval: routes.some((route) => route.approval),
-    redact: [...new Set(routes.flatMap((route) => route.redact))],
+    redact: [...new Set(routes.flatMap((route) => route.redacted()))],
     ...sizeOf(listingOf(definition, bindingsOf(actor)).json),
     allowed,
     reason,

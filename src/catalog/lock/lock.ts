@@ -160,7 +160,7 @@ function lockedTool(tool: AnyTool): Omit<LockedTool, 'input'> {
     access: lockedAccess(tool.rule),
     reads: (tool.reads && !isRead(operation.method)) || undefined,
     approval: approval && (approval.by ? lockedAccess(approval.by) : 'owner'),
-    redact: sorted(tool.redact),
+    redact: sorted(tool.redacted()),
     fixed: fixed.length > 0 ? Object.fromEntries(fixed) : undefined,
   }
 }

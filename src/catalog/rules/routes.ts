@@ -26,8 +26,7 @@ export interface Route {
   readonly broken: boolean
 }
 
-const SHAPES: Partial<Record<keyof RouteExtensions, Schema>> = { 'x-access': accessShape, 'x-tool': toolShape }
-const EXTENSIONS = [...Object.keys(SHAPES), 'x-internal']
+const EXTENSIONS = ['x-access', 'x-tool', 'x-internal']
 
 export function readRoutes(sources: EntrySources, faults: string[]): Route[] {
   // Thousands of operations share a few extensions, most of them meant for other programs.
@@ -55,47 +54,44 @@ function readRoute(
   faults: string[],
 ): Route {
   const wrong: string[] = []
-  const read = written.map((layer) => readExtensions(layer, sources, wrong))
-  if (wrong.length === 0) wrong.push(...rules.flatMap(({ access }) => schemaFaults(accessShape, access, 'its rule')))
-  faults.push(...wrong.map((fault) => `${operation.key}: ${fault}`))
+  const layers = written.map((layer) => readExtensions(layer, sources, wrong))
+  if (wrong.length === 0) for (const { access } of rules) wrong.push(...schemaFaults(accessShape, access, 'its rule'))
+  for (const fault of wrong) faults.push(`${operation.key}: ${fault}`)
   const broken = wrong.length > 0
-  const [layers, found] = broken ? [[], []] : [read, rules]
 
-  const declared = layers.flatMap((layer) => layer['x-access'] ?? [])
-  const tools = layers.map((layer) => layer['x-tool'])
-  const curation = tools.filter((tool) => typeof tool === 'object').reduce(layered, {})
-  return {
-    operation,
-    name: preferredName(operation, curation.name),
-    access: [
-      ...found.filter((rule) => !rule.enforcedByApp).map(({ access }) => access),
-      ...tools.flatMap((tool) => (typeof tool === 'object' && tool.scope ? { scope: tool.scope } : [])),
-      ...declared.filter((access) => !(sources.untrusted && access === 'public')),
-    ],
-    enforcedByApp: found.filter((rule) => rule.enforcedByApp).map(({ access }) => access),
-    curation,
-    marked:
-      (tools.includes(false) && 'marked x-tool: false') ||
-      (layers.some((layer) => layer['x-internal']) && 'marked x-internal') ||
-      undefined,
-    broken,
+  const access: Access[] = []
+  const enforcedByApp: Access[] = []
+  let curation: ToolCuration = {}
+  let marked: string | undefined
+  for (const rule of broken ? [] : rules) (rule.enforcedByApp ? enforcedByApp : access).push(rule.access)
+  for (const { 'x-access': declared, 'x-tool': tool, 'x-internal': isInternal } of broken ? [] : layers) {
+    if (typeof tool === 'object') curation = layered(curation, tool)
+    if (typeof tool === 'object' && tool.scope) access.push({ scope: tool.scope })
+    if (declared && !(sources.untrusted && declared === 'public')) access.push(declared)
+    if (tool === false) marked = 'marked x-tool: false'
+    if (isInternal) marked ??= 'marked x-internal'
   }
+  return { operation, name: preferredName(operation, curation.name), access, enforcedByApp, curation, marked, broken }
 }
 
 function readExtensions(layer: Operation['extensions'], { options }: EntrySources, wrong: string[]): RouteExtensions {
-  const isIgnored = (name: string) => options.ignoreExtensions?.includes(name as keyof RouteExtensions)
-  const extensions: Record<string, unknown> = { 'x-internal': !isIgnored('x-internal') && hasMark(layer, 'x-internal') }
-  for (const [name, shape] of Object.entries(SHAPES)) {
-    if (isIgnored(name)) continue
-    extensions[name] = layer[name]
-    const faults = layer[name] === undefined ? [] : [...schemaFaults(shape, layer[name], name)]
-    for (const [key, value] of Object.entries(layer))
-      if (key !== name && resembles(key, name) && (spells(key, name) || schemaFaults(shape, value, key).length === 0))
+  const { 'x-access': access, 'x-tool': tool, ...others } = layer
+  const isIgnored = (name: keyof RouteExtensions) => options.ignoreExtensions?.includes(name)
+  function checked<Name extends keyof RouteExtensions>(name: Name, shape: Schema, value: unknown) {
+    if (isIgnored(name)) return undefined
+    const faults = value === undefined ? [] : schemaFaults(shape, value, name)
+    for (const key in others)
+      if (resembles(key, name) && (spells(key, name) || schemaFaults(shape, others[key], key).length === 0))
         faults.push(`${key} is not read. Did you mean "${name}"?`)
     for (const fault of faults)
       wrong.push(`${fault} If the document means something else by it, set ignoreExtensions: [${name}].`)
+    return value as RouteExtensions[Name]
   }
-  return extensions
+  return {
+    'x-access': checked('x-access', accessShape, access),
+    'x-tool': checked('x-tool', toolShape, tool),
+    'x-internal': !isIgnored('x-internal') && hasMark(others, 'x-internal'),
+  }
 }
 
 /** One curation over another. */

@@ -50,12 +50,13 @@ function withinBoth(was: Entry | undefined, is: Entry): Entry {
   const fixed = new Map(fixedValues(is))
   if (!was || fixedValues(was).some(([name, value]) => !isDeepStrictEqual(fixed.get(name), value))) return closed(is)
   if (was.approval && is.approval && !isDeepStrictEqual(was.approval, is.approval)) return closed(is)
+  const redacted = union(was.redacted(), is.redacted()).sort()
   return {
     ...is,
     rule: bothRules(was.rule, is.rule),
     reads: was.reads && is.reads,
     approval: was.approval ?? is.approval,
-    redact: union(was.redact, is.redact).sort(),
+    redacted: () => redacted,
     curation: { ...is.curation, confirm: is.curation.confirm || was.curation.confirm },
   }
 }

@@ -15,7 +15,7 @@ export function redacting(source: Source, current: Current): Source {
   function redactionOf({ caller, operation }: Relayed, method: string): Redaction | undefined {
     if (caller.principal?.kind === 'person') return undefined
     const entry = operation && current.lastCatalog?.entries.get(operation.key)
-    if (entry) return entry.redact.length > 0 ? { fields: entry.redact, reads: entry.reads } : undefined
+    if (entry) return entry.redacted().length > 0 ? { fields: entry.redacted(), reads: entry.reads } : undefined
     // No selector can be judged for a route that the catalogue lacks, so all of them hold.
     const configured = listFrom(current.settings.redact).flatMap(({ fields }) => listFrom(fields))
     const fields = [...configured, ...(operation?.redactedFields ?? [])]
