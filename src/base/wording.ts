@@ -5,6 +5,9 @@ export function startOf(text: string, length: number): string {
 
 export const clip = (text: string, length = 80): string => (text.length > length ? `${startOf(text, length)}…` : text)
 
+/** A lone space is left as it is, which makes this several times quicker on prose. */
+export const singleSpaced = (text: string): string => text.replace(/\s{2,}|[^\S ]/g, ' ')
+
 export const isAscii = (name: string): boolean => /^[ -~]*$/.test(name)
 
 export const unaccented = (name: string): string =>

@@ -1,4 +1,5 @@
 import type { Actor, Missing, Rule } from '../../access/authorize.ts'
+import { singleSpaced } from '../../base/wording.ts'
 import { estimateTokens, listingOf } from '../../catalog/listing.ts'
 import { mountOf } from '../../catalog/namespace.ts'
 import { bindingsOf } from '../../identity/actors.ts'
@@ -36,10 +37,7 @@ export interface ToolReport {
 export const sizeOf = (json: string) => ({ bytes: Buffer.byteLength(json), tokens: estimateTokens(json) })
 
 export function summaryOf(description: string): string {
-  const line = description
-    .slice(0, 2 * LONGEST_SUMMARY)
-    .replace(/\.?\n\n/, '. ')
-    .replace(/\s+/g, ' ')
+  const line = singleSpaced(description.slice(0, 2 * LONGEST_SUMMARY).replace(/\.?\n\n/, '. '))
   return line.length > LONGEST_SUMMARY ? `${line.slice(0, LONGEST_SUMMARY).replace(/ \S*$/, '')}…` : line
 }
 

@@ -93,10 +93,14 @@ function agreement({ actions: asked, imperative, plural }: Request, { actions: d
 
 /** The positions of the highest scores above zero. Among equals, the earlier comes first. */
 export function highest(scores: Float64Array, count: number): number[] {
-  const floor = Math.max(Number.MIN_VALUE, scores.toSorted().at(-Math.min(count, scores.length)) ?? 0)
   const found: number[] = []
-  for (let at = 0; at < scores.length; at++) if ((scores[at] ?? 0) >= floor) found.push(at)
-  return found.sort((a, b) => (scores[b] ?? 0) - (scores[a] ?? 0)).slice(0, count)
+  const scoreOf = (tool = -1) => scores[tool] ?? 0
+  scores.forEach((score, tool) => {
+    if (!(score > (found.length < count ? 0 : scoreOf(found.at(-1))))) return
+    found.splice(found.findLastIndex((other) => scoreOf(other) >= score) + 1, 0, tool)
+    if (found.length > count) found.pop()
+  })
+  return found
 }
 
 const FUSED_DEPTH = 100

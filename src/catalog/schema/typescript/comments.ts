@@ -1,5 +1,5 @@
 import { stringifyExact } from '../../../base/exact-json.ts'
-import { startOf } from '../../../base/wording.ts'
+import { singleSpaced, startOf } from '../../../base/wording.ts'
 import type { Schema } from '../../../openapi/schema.ts'
 
 const FILLERS = 'a an the of to for in this that name id'
@@ -15,12 +15,11 @@ const wordsIn = (text: string): string[] =>
 
 /** Prose on one line, without its markup, and cut after a sentence if that leaves more than `shortest`, else after a word. */
 export function oneLine(prose: string, length: number, shortest = length / 3): string {
-  const line = prose
+  const plain = prose
     .slice(0, 4 * length)
     .replace(/\[([^[\]]*)\]\([^()]*\)/g, '$1')
     .replace(/\.?\n\n\s*(?=\S)/g, '. ')
-    .replace(/\s+/g, ' ')
-    .trim()
+  const line = singleSpaced(plain).trim()
   if (line.length <= length) return line.replace(/\.$/, '')
   const start = startOf(line, length)
   const sentenceEnd = start.lastIndexOf('. ')
@@ -30,20 +29,28 @@ export function oneLine(prose: string, length: number, shortest = length / 3): s
 /** Without a title that the next sentence repeats, as generators write: `Create Pet`, then `Create a pet in a shop`. */
 export function withoutEcho(prose: string): string {
   const [, title, sentence = ''] = /^(.{1,80})\n\n([^.\n]{1,80})[.\n]/.exec(`${prose.slice(0, 200)}\n`) ?? []
+  if (!title) return prose
   const said = new Set(wordsIn(sentence))
-  return title && wordsIn(title).every((word) => said.has(word)) ? prose.slice(title.length + 2) : prose
+  return wordsIn(title).every((word) => said.has(word)) ? prose.slice(title.length + 2) : prose
 }
 
-/** What a member's type does not tell. A description that only repeats the `obvious` words is left out. */
-export function commentOn(schema: Schema, obvious: string, length: number): string {
+/** The words that go without saying in a comment on a part of what is described by `about`. */
+export const obviousWords = (about: string): ReadonlySet<string> => new Set(wordsIn(`${about} ${FILLERS}`))
+
+function saysMore(prose: string, name: string, obvious: ReadonlySet<string>): boolean {
+  const named = wordsIn(name)
+  return wordsIn(prose).some((word) => !obvious.has(word) && !named.includes(word))
+}
+
+/** What a member's type does not tell. A description that only repeats its name and `obvious` words is left out. */
+export function commentOn(name: string, schema: Schema, obvious: ReadonlySet<string>, length: number): string {
   const { description = '', format = '', minimum, maximum, deprecated } = schema
-  const prose = length > 0 ? oneLine(description, length) : ''
-  const known = new Set(wordsIn(`${obvious} ${FILLERS}`))
+  const prose = description && length > 0 ? oneLine(description, length) : ''
   // An option that is left out is taken to be off.
   const fallback = (schema.default ?? false) === false ? '' : stringifyExact(schema.default)
   const facts = [
     deprecated && 'deprecated',
-    wordsIn(prose).some((word) => !known.has(word)) && prose,
+    prose && saysMore(prose, name, obvious) && prose,
     TELLING_FORMAT.test(format) && format,
     maximum !== undefined && maximum < 2 ** 31 - 1 && `${minimum ?? ''}..${maximum}`,
     fallback !== '' && fallback.length <= 20 && !/default/i.test(prose) && `default ${fallback}`,

@@ -1,5 +1,5 @@
 import { didYouMean } from '../../../base/nearest.ts'
-import { listWithin } from '../../../base/wording.ts'
+import { listWithin, singleSpaced } from '../../../base/wording.ts'
 import { isJsonType } from '../../../exchange/content.ts'
 import { pointerStep } from '../../../exchange/members.ts'
 import { partsOf, shapeOf } from '../../../exchange/object-shape.ts'
@@ -128,7 +128,7 @@ function signatureOf(tool: Described, types: Types, { commentLength, room, isGue
     ? types.of(answer, { side: 'answer', path: ANSWER, depth: 0 })
     : [isEmpty ? 'void' : 'unknown']
   const line = [
-    `// ${reads ? 'read' : 'write'}: ${[summary, ...notes].join('. ').replace(/\s+/g, ' ')}\n${name}(`,
+    `// ${reads ? 'read' : 'write'}: ${singleSpaced([summary, ...notes].join('. '))}\n${name}(`,
     ...(members.length > 0 ? braced(members) : []),
     '):',
     ...answered,

@@ -4,7 +4,7 @@ import { choicesOf, isNever, shapeOf } from '../../../exchange/object-shape.ts'
 import { isOnlyAnnotations } from '../../../openapi/annotations.ts'
 import { type Schema, typesOf } from '../../../openapi/schema.ts'
 import { merged } from '../merge.ts'
-import { commentOn } from './comments.ts'
+import { commentOn, obviousWords } from './comments.ts'
 
 export const UNION_STUB = '…'
 const OBJECT_STUB = '{…}'
@@ -41,8 +41,12 @@ export interface Type extends Place {
 export const lengthOf = (text: Text): number =>
   text.reduce((sum, piece) => sum + (typeof piece === 'string' ? piece : (piece.name ?? piece.stub)).length, 0)
 
-const joined = (texts: readonly Text[], separator: string): Text =>
-  texts.flatMap((text, at) => (at ? [separator, ...text] : text))
+function joined(texts: readonly Text[], separator: string): Text {
+  const pieces: Text[number][] = []
+  for (const text of texts) pieces.push(separator, ...text)
+  return pieces.slice(1)
+}
+
 const literals = (values: readonly unknown[]): string =>
   values.map((value) => stringifyExact(value)).join('|') || 'never'
 const keyOf = (name: string): string => (/^[a-z_$][\w$]*$/i.test(name) ? name : JSON.stringify(name))
@@ -91,6 +95,7 @@ export class Types {
     const isEnvelope = !isInput && place.depth === 0 && fields.size <= ENVELOPE && place.path.split('/').length <= 2
     const depth = place.depth + (isEnvelope ? 0 : 1)
     const length = [this.#commentLength, this.#commentLength / 2][place.depth] ?? 0
+    const obvious = obviousWords(about)
     return [...fields].flatMap(([name, schema]) => {
       const view = merged(schema)
       if (isNever(view) || (isInput ? view.readOnly : view.writeOnly)) return []
@@ -105,7 +110,7 @@ export class Types {
       const shown = place.reads && optional && type.at(-1) === 'null' && type.length > 1 ? type.slice(0, -2) : type
       // Below the top, an object's name and members tell what it is.
       const room = place.depth > 0 && shapeOf(view).fields.size > 0 ? 0 : length
-      return [[`${keyOf(name)}${optional}:`, ...shown, isInput ? commentOn(view, `${name} ${about}`, room) : '']]
+      return [[`${keyOf(name)}${optional}:`, ...shown, isInput ? commentOn(name, view, obvious, room) : '']]
     })
   }
 
