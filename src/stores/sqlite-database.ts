@@ -40,11 +40,11 @@ class SqliteDatabase implements Database {
 
   changeMark(): Promise<string> {
     // SQLite counts for each connection anew.
-    return patiently(() => `${this.#id}.${this.#execute('PRAGMA data_version', [], (read) => read.get([]), true)}`)
+    return patiently(() => `${this.#id}.${this.#prepared('PRAGMA data_version').raw().get([])}`)
   }
 
-  #first<Row>(sql: string, values: readonly Value[]): Row | undefined {
-    return this.#execute(sql, values, (statement) => statement.get(values) as Row | undefined)
+  #first<Row>(sql: string): Row | undefined {
+    return this.#all<Row>(sql, [])[0]
   }
 
   read<Row>(sql: string, values: readonly Value[]): Promise<Row[]> {
@@ -71,7 +71,7 @@ class SqliteDatabase implements Database {
   migrate(): void {
     const behind = this.#migration() !== ''
     for (const suffix of ['', '-wal', '-shm']) restrictToOwner(this.#file + suffix)
-    // A commit writes one whole page for each index, so a new file gets small pages.
+    // A commit writes each page that it touches whole, so a new file gets small pages.
     this.#open.exec('PRAGMA page_size = 1024; PRAGMA wal_autocheckpoint = 8000')
     // In WAL mode a commit survives the death of the process without waiting for the disk.
     this.#open.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY')
@@ -79,11 +79,11 @@ class SqliteDatabase implements Database {
   }
 
   #migration(): string {
-    if (this.#first<{ application_id: number }>('PRAGMA application_id', [])?.application_id) {
+    if (this.#first<{ application_id: number }>('PRAGMA application_id')?.application_id) {
       throw new Error('another program has marked the file as its own')
     }
-    const installed = this.#first(IS_INSTALLED, [])
-    const version = installed ? this.#first<{ version: number | null }>(READ_VERSION, [])?.version : 0
+    const installed = this.#first(IS_INSTALLED)
+    const version = installed ? this.#first<{ version: number | null }>(READ_VERSION)?.version : 0
     return migrationFrom(version ?? 0, sqliteDialect, this.#file)
   }
 
@@ -94,27 +94,19 @@ class SqliteDatabase implements Database {
   }
 
   #all<Row>(sql: string, values: readonly Value[]): Row[] {
-    return this.#execute(sql, values, (statement) => {
-      if (statement.reader) return statement.all(values) as Row[]
-      statement.run(values)
-      return []
-    })
+    const statement = this.#prepared(sql)
+    if (statement.reader) return statement.all(values) as Row[]
+    statement.run(values)
+    return []
   }
 
-  #execute<T>(sql: string, values: readonly Value[], run: (statement: Libsql.Statement) => T, raw = false): T {
+  #prepared(sql: string): Libsql.Statement {
     let statement = this.#statements.get(sql)
     if (!statement) {
       statement = this.#open.prepare(sql)
-      if (raw) statement.raw()
       this.#statements.set(sql, statement)
     }
-    try {
-      return run(statement)
-    } catch (error) {
-      // libsql leaves a failed statement running, with its values and its snapshot. Binding anew is what resets it.
-      statement.iterate(values)
-      throw error
-    }
+    return statement
   }
 
   #transaction<T>(work: () => T, durable: boolean): T {
