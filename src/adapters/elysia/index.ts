@@ -127,7 +127,7 @@ function install(app: AnyElysia, surface: Surface, options: ElysiaOptions): AnyE
   }
 
   /** The first check, before Elysia reads a body or runs a later hook. */
-  async function atBoundary(request: Marked): Promise<Response | undefined> {
+  async function atBoundary({ request }: { request: Marked }): Promise<Response | undefined> {
     const incoming = incomingOf(request)
     try {
       const current = table ?? (await routes())
@@ -143,7 +143,7 @@ function install(app: AnyElysia, surface: Surface, options: ElysiaOptions): AnyE
 
   /** A hook has answered, above the boundary or in place of a route. */
   async function afterHook(request: Marked): Promise<Response | undefined> {
-    const refusal = request[PASSED] ? undefined : await atBoundary(request)
+    const refusal = request[PASSED] ? undefined : await atBoundary({ request })
     const { incoming, found } = request[PASSED] ?? {}
     if (!incoming || !isOpenEnded(found && { path: spelled(found.pattern) })) return refusal
     const { reply } = await mount.guard(incoming, undefined)
@@ -155,12 +155,13 @@ function install(app: AnyElysia, surface: Surface, options: ElysiaOptions): AnyE
     const { request, route: pattern } = context
     const parameters = { ...context.params }
     // Validation coerces these in place, and for a `t.Integer()` throws on the object that Bun's router gives.
-    if (context.params) context.params = { ...parameters }
+    if (context.params) context.params = parameters
     const before = (request as Marked)[PASSED]
     let verdict: Verdict | undefined =
       before?.found?.pattern === pattern && isSame(before.found.parameters, parameters) ? before : undefined
     try {
-      verdict ??= await judge(await routes(), before?.incoming ?? incomingOf(request), { pattern, parameters })
+      const incoming = before?.incoming ?? incomingOf(request)
+      verdict ??= await judge(await routes(), incoming, { pattern, parameters: { ...parameters } })
     } catch (error) {
       verdict = { reply: mount.refusal(error) }
     }
@@ -175,16 +176,15 @@ function install(app: AnyElysia, surface: Surface, options: ElysiaOptions): AnyE
   // Elysia reads a hook's source, and would parse every body and cookie for one that passes its context on. It cannot
   // read a bound function, so the first transform below asks for just what this one needs.
   const onRoute = atRoute.bind(undefined)
-  const onRequest = async ({ request }: { request: Request }) => atBoundary(request)
   const everywhere = { as: 'global' } as const
   keepingHookOrder(app, () =>
     app
       .onStart(() => void mount.start())
-      .onRequest(onRequest as never)
+      .onRequest(atBoundary as never)
       .onTransform(everywhere, ({ route: _route }) => {})
       .onTransform(everywhere, onRoute as never),
   )
-  guardAnswersOfHooks(app, onRequest, afterHook)
+  guardAnswersOfHooks(app, atBoundary, afterHook)
   return app
 }
 

@@ -5,6 +5,7 @@ import { ANSWER_BROKEN_OFF, answerTooLong, BoundedBody } from '../../http/body.t
 import { bodyInit } from '../../http/fetch.ts'
 import type { Incoming } from '../../http/message.ts'
 import { NO_HOST, withProxyHeaders } from '../provenance.ts'
+import { type BodyStream, takeBody } from './held-body.ts'
 
 // Dispatch for every framework that takes a `Request` and gives a `Response`.
 
@@ -58,12 +59,11 @@ function originOf({ caller }: Relayed): string {
   return url ? url.slice(0, url.indexOf('/', 'https://'.length)) : NO_ORIGIN
 }
 
-/** Servers accept a stream of strings, so frameworks make them. */
 const bytesOf = (chunk: Uint8Array | string) => (typeof chunk === 'string' ? Buffer.from(chunk) : chunk)
 
 /** Gives a body's reader, and the way to end it early, which a cancelled call also takes. */
-function open(response: Response, { cancellation }: Relayed) {
-  const reader = (response.body as ReadableStream<Uint8Array | string> | null)?.getReader()
+function open(body: BodyStream | null, { cancellation }: Relayed) {
+  const reader = body?.getReader()
   const stop = () => void reader?.cancel().catch(() => {})
   cancellation.onCancel(stop)
   return { reader, stop }
@@ -71,7 +71,9 @@ function open(response: Response, { cancellation }: Relayed) {
 
 /** Not a generator, which could not be ended before its first chunk or while it waits for one. */
 function chunksOf(response: Response, call: Relayed): RelayedResponse['body'] {
-  const { reader, stop } = open(response, call)
+  const body = takeBody(response)
+  if (typeof body === 'string') return [Buffer.from(body)]
+  const { reader, stop } = open(body, call)
   if (!reader) return []
   const END = { done: true, value: undefined } as const
   const chunks: AsyncIterator<Uint8Array> = {
@@ -84,24 +86,17 @@ function chunksOf(response: Response, call: Relayed): RelayedResponse['body'] {
   return { [Symbol.asyncIterator]: () => chunks }
 }
 
-/** The `Response` of @hono/node-server holds `[status, body]` until it is read, which builds a real one and a stream. */
-function heldText(response: Response): string | undefined {
-  const key = Object.getOwnPropertySymbols(response).find(({ description }) => description === 'cache')
-  const body: unknown = key && Reflect.get(response, key)?.[1]
-  return typeof body === 'string' ? body : undefined
-}
-
 async function read(response: Response, call: Dispatched): Promise<ApiResponse> {
   const { status } = response
   const { responseBytes } = call.limits
   const headers = Object.fromEntries(response.headers)
   const body = new BoundedBody(responseBytes)
-  const held = heldText(response)
-  if (held !== undefined) {
+  const held = takeBody(response)
+  if (typeof held === 'string') {
     const fits = body.add(Buffer.from(held))
     return { status, headers, body: body.bytes(), incomplete: fits ? undefined : answerTooLong(responseBytes) }
   }
-  const { reader, stop } = open(response, call)
+  const { reader, stop } = open(held, call)
   let incomplete: string | undefined
   try {
     for (let chunk = await reader?.read(); chunk && !chunk.done; chunk = await reader?.read()) {
