@@ -2,9 +2,8 @@ import { authorize, type PathValues, type Rule } from '../access/authorize.ts'
 import type { Principal } from '../access/principal.ts'
 import { type Awaitable, andThen } from '../base/awaitable.ts'
 import { SurfaceError } from '../base/errors.ts'
-import type { Incoming } from '../http/message.ts'
 import { actorOf } from '../identity/actors.ts'
-import { type Caller, identify } from '../identity/callers.ts'
+import type { Caller } from '../identity/callers.ts'
 import { enforce } from '../pipeline/refusals.ts'
 import type { Relayed } from '../pipeline/source.ts'
 import { ruleWithoutToken } from '../pipeline/untouched.ts'
@@ -29,10 +28,11 @@ function decide(environment: Environment, caller: Caller, rule: Rule, parameters
 }
 
 /** A request without an agent's token. */
-export function admitPerson(environment: Environment, incoming: Incoming, to: AppDestination): Awaitable<Passage> {
-  const rule = ruleWithoutToken(to)
-  return andThen(identify(environment, incoming, 'http'), (caller) => decide(environment, caller, rule, to.parameters))
-}
+export const admitPerson = (
+  environment: Environment,
+  sender: Awaitable<Caller>,
+  to: AppDestination,
+): Awaitable<Passage> => andThen(sender, (caller) => decide(environment, caller, ruleWithoutToken(to), to.parameters))
 
 /** A call that was sent in process must reach the route, and the values, that it was authorized for. */
 export function admitRelayed(environment: Environment, call: Relayed, to: AppDestination): Awaitable<Passage> {

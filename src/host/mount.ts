@@ -1,7 +1,7 @@
 import { type Awaitable, andThen } from '../base/awaitable.ts'
 import { type Catalog, type HiddenRoute, isRuled, type Snapshot } from '../catalog/catalog.ts'
 import { type Incoming, type Reply, replyToFailure, splitTarget } from '../http/message.ts'
-import { agentTokenOf } from '../identity/callers.ts'
+import { agentTokenOf, type Caller, identify } from '../identity/callers.ts'
 import type { Relayed, Source } from '../pipeline/source.ts'
 import { passesUntouched } from '../pipeline/untouched.ts'
 import { appSource } from './app-source.ts'
@@ -37,6 +37,8 @@ export interface Mount extends Endpoints {
    * Our own endpoints, agents' requests and preflights without a route are answered here, so their body must be unread.
    */
   guard(incoming: Incoming, route: MatchedRoute | undefined): Awaitable<Verdict>
+  /** `guard`, for a request that is judged for several routes at one moment. `authenticate` is asked only once. */
+  guardOf(incoming: Incoming): (route: MatchedRoute | undefined) => Awaitable<Verdict>
   /** True for a request to our own endpoints or from an agent, which `guard` answers itself. */
   takes(incoming: Incoming): boolean
   /** False under `guard: 'agents'`. */
@@ -72,7 +74,9 @@ export function mountSurface(surface: Surface, app: App): Mount {
     return withCorsHeaders(reply, app, incoming, runtime.settings.limits).then(answered)
   }
 
-  function judge(incoming: Incoming, route: MatchedRoute | undefined): Awaitable<Verdict> {
+  const senderOf = (incoming: Incoming) => identify(runtime, incoming, 'http')
+
+  function judge(incoming: Incoming, route: MatchedRoute | undefined, sender: typeof senderOf): Awaitable<Verdict> {
     const destination = (catalog: Catalog) => destinationOf(catalog, runtime.settings, incoming, route)
     const call = app.callOf(incoming)
     if (call && !route && isPreflight(incoming)) return ANONYMOUS
@@ -82,22 +86,29 @@ export function mountSurface(surface: Surface, app: App): Mount {
     return andThen(runtime.catalog(), (catalog): Awaitable<Verdict> => {
       const to = destination(catalog)
       if (passesUntouched(runtime.settings, to)) return ANONYMOUS
-      if (route || !isPreflight(incoming)) return admitPerson(runtime, incoming, to)
+      if (route || !isPreflight(incoming)) return admitPerson(runtime, sender(incoming), to)
       return answerPreflight(app, incoming, runtime.settings.limits).then(answered)
     })
+  }
+
+  function guard(incoming: Incoming, route: MatchedRoute | undefined, sender = senderOf): Awaitable<Verdict> {
+    try {
+      const verdict = judge(incoming, route, sender)
+      return verdict instanceof Promise ? verdict.catch((error) => refused(error, incoming)) : verdict
+    } catch (error) {
+      return refused(error, incoming)
+    }
   }
 
   return {
     ...endpoints,
     start: () => runtime.catalog(),
     adopt: (snapshot) => runtime.reconfigure(runtime.settings, snapshot),
-    guard(incoming, route) {
-      try {
-        const verdict = judge(incoming, route)
-        return verdict instanceof Promise ? verdict.catch((error) => refused(error, incoming)) : verdict
-      } catch (error) {
-        return refused(error, incoming)
-      }
+    guard,
+    guardOf(incoming) {
+      let caller: Awaitable<Caller> | undefined
+      const sender = () => (caller ??= senderOf(incoming))
+      return (route) => guard(incoming, route, sender)
     },
     takes: (incoming) => (isOurs(incoming) || isFromAgent(incoming)) && !app.callOf(incoming),
     get guardsPeople() {

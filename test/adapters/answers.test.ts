@@ -6,7 +6,7 @@ import { Elysia } from 'elysia'
 import createApp from 'express'
 import Fastify from 'fastify'
 import { cors } from 'hono/cors'
-import { describe, expect, onTestFinished, test } from 'vitest'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { elysia } from '../../src/adapters/elysia/index.ts'
 import { express, guard, operation } from '../../src/adapters/express/index.ts'
 import { fastify } from '../../src/adapters/fastify/index.ts'
@@ -86,6 +86,13 @@ describe.each(Object.keys(apps))('on %s, what middleware for every path serves',
 
       expect([await (await get('/about')).text(), await text('page', { slug: 'about' })]).toEqual(['page', 'page'])
       expect((await get('/old')).status).toBe(302)
+    })
+
+    test('costs a page no second look at its session', async () => {
+      const authenticate = vi.fn((request) => request.headers.get('user'))
+      const get = await apps[name](testSurface({ authenticate }), isAhead)
+      expect(await (await get('/about', { user: 'user-1' })).text()).toBe('page')
+      expect(authenticate).toHaveBeenCalledOnce()
     })
 
     test.each([{ access: [{ path: '/app.css', access: 'public' }] }, { guard: 'agents' }])(

@@ -38,12 +38,12 @@ export function guardAnswer(
   response: ServerResponse,
   isAtRoute: () => boolean,
 ): Awaitable<Verdict> {
-  const pending = mount.guard(incoming, route)
-  if (!isOpenEnded(route) || incoming.method === 'OPTIONS') return pending
-  return andThen(pending, (verdict) =>
+  if (!isOpenEnded(route) || incoming.method === 'OPTIONS') return mount.guard(incoming, route)
+  const guard = mount.guardOf(incoming)
+  return andThen(guard(route), (verdict) =>
     verdict.reply
       ? verdict
-      : andThen(mount.guard(incoming, undefined), ({ reply }) => {
+      : andThen(guard(undefined), ({ reply }) => {
           if (reply) withholdContent(response, () => (isAtRoute() ? undefined : reply))
           return verdict
         }),

@@ -8,7 +8,9 @@ export function guardEach(
   incoming: Incoming,
   routes: readonly (MatchedRoute | undefined)[],
 ): Awaitable<Verdict> {
-  const first = mount.guard(incoming, routes[0])
-  if (routes.length < 2) return first
-  return andThen(first, (verdict) => (verdict.reply ? verdict : guardEach(mount, incoming, routes.slice(1))))
+  if (routes.length < 2) return mount.guard(incoming, routes[0])
+  const guard = mount.guardOf(incoming)
+  const from = (at: number): Awaitable<Verdict> =>
+    andThen(guard(routes[at]), (verdict) => (verdict.reply || at === routes.length - 1 ? verdict : from(at + 1)))
+  return from(0)
 }
