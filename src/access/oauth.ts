@@ -30,7 +30,6 @@ export interface OAuth {
   explain(token: string, log: Log): void
   /** The protected resource metadata of RFC 9728. */
   metadata(scopes: readonly string[]): JsonObject
-  readonly metadataUrl: string
   /** The paths at which to serve the metadata. */
   readonly metadataPaths: readonly string[]
   /** A value for `WWW-Authenticate`. */
@@ -158,7 +157,6 @@ export function createOAuth(options: OAuthOptions): OAuth {
     },
 
     metadata: (scopes) => resourceMetadata(resource, [authorizationServer], qualified(scopes)),
-    metadataUrl,
     metadataPaths: [...new Set([metadataPath, withoutEndSlash(metadataPath), RESOURCE_METADATA])],
     challenge: ({ error, scopes = [] }) => bearerChallenge(metadataUrl, { error, scopes: qualified(scopes) }),
   }

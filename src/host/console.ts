@@ -2,6 +2,7 @@ import { hash } from 'node:crypto'
 import { gzipSync } from 'node:zlib'
 import files from '#console-files'
 import { SurfaceError } from '../base/errors.ts'
+import { memoize } from '../base/memoize.ts'
 import { FetchIncoming } from '../http/fetch.ts'
 import type { Incoming, Reply } from '../http/message.ts'
 import { methodNotAllowed } from '../http/message.ts'
@@ -32,8 +33,18 @@ const GUARDS = {
 
 const ACCEPTS_GZIP = /\bgzip\b(?!\s*;\s*q=0(?:\.0*)?\s*(?:,|$))/i
 
+interface File extends Reply {
+  readonly body: string
+}
+
 const FOLDER = `${MANAGEMENT_PATH}/`
-const served = new Map<string, { plain: Reply; gzipped: Reply }>()
+const served = new Map<string, File>()
+
+const gzipped = memoize(({ status, headers, body }: File) => ({
+  status,
+  headers: { ...headers, 'content-encoding': 'gzip' },
+  body: gzipSync(body),
+}))
 
 function publish(path: string, type: string, text: string, caching: string): void {
   const headers = {
@@ -42,10 +53,7 @@ function publish(path: string, type: string, text: string, caching: string): voi
     'cache-control': caching,
     vary: 'accept-encoding',
   }
-  served.set(path, {
-    plain: { status: 200, headers, body: text },
-    gzipped: { status: 200, headers: { ...headers, 'content-encoding': 'gzip' }, body: gzipSync(text) },
-  })
+  served.set(path, { status: 200, headers, body: text })
 }
 
 function asset(extension: string, type: string, text: string): string {
@@ -85,6 +93,6 @@ export function serveConsole(incoming: Incoming, path: string): Reply {
   const file = served.get(path)
   if (!file) throw new SurfaceError('NOT_FOUND', 'This version of the console has no such file. Reload the page.')
   // A `Response`'s encoding is its host's affair: Workers would compress it again, and Next.js drops the header.
-  if (incoming instanceof FetchIncoming) return file.plain
-  return ACCEPTS_GZIP.test(incoming.header('accept-encoding') ?? '') ? file.gzipped : file.plain
+  if (incoming instanceof FetchIncoming) return file
+  return ACCEPTS_GZIP.test(incoming.header('accept-encoding') ?? '') ? gzipped(file) : file
 }

@@ -25,6 +25,9 @@ export interface Caller {
 
 const BEARER = /^bearer +(\S+) *$/i
 
+export const keyOf = (principal: Principal): string =>
+  principal.kind === 'agent' ? principal.tokenId : `person:${principal.subject}`
+
 export function callerOf(
   principal: Principal | undefined,
   door: Door,
@@ -32,8 +35,7 @@ export function callerOf(
   token?: string,
   stored?: StoredToken,
 ): Caller {
-  const key = !principal ? 'anonymous' : principal.kind === 'agent' ? principal.tokenId : `person:${principal.subject}`
-  return { key, door, principal, token, stored, incoming }
+  return { key: principal ? keyOf(principal) : 'anonymous', door, principal, token, stored, incoming }
 }
 
 /** True for an agent, and for whoever presents an agent's token that does not hold. */

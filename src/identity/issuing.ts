@@ -3,6 +3,7 @@ import { mayIssue } from '../access/delegation.ts'
 import { holderOf } from '../access/tokens.ts'
 import { parseDuration } from '../base/duration.ts'
 import { SurfaceError } from '../base/errors.ts'
+import { grantsOf } from '../catalog/rules.ts'
 import type { Environment, Settings } from '../settings/settings.ts'
 import type { StoredToken } from '../stores/store.ts'
 import { actorOf, listingActorOf } from './actors.ts'
@@ -27,8 +28,8 @@ export async function couldIssue(
 ): Promise<Decision> {
   const holder = holderOf(token)
   // The token reaches whatever its owner holds anywhere, which another issuer must hold everywhere.
-  const grantsOf = token.subject === principal?.subject ? listingActorOf : actorOf
-  const issuer = await grantsOf(environment, principal, token.bind)
+  const withGrants = token.subject === principal?.subject ? listingActorOf : actorOf
+  const issuer = await withGrants(environment, principal, token.bind)
   return mayIssue(issuer, token, (await listingActorOf(environment, holder)).grants)
 }
 
@@ -39,8 +40,7 @@ export async function couldIssue(
 export async function asIssuedBy(environment: Environment, actor: Actor, token: StoredToken, wasChosen: boolean) {
   const { settings } = environment
   const { principal } = actor
-  const { role, permission } = settings.tokens?.issuedBy ?? {}
-  const policy = ruleOf({ roles: role ? [role] : [], permissions: permission ? [permission] : [], unbound: true })
+  const policy = ruleOf({ ...grantsOf([settings.tokens?.issuedBy ?? {}]), unbound: true })
   const issuer = await listingActorOf(environment, principal, token.bind)
   refuseUnless(authorize(issuer, policy, {}), 'Not everyone may issue tokens here.')
   refuseUnless(await couldIssue(environment, actor, token), 'Nobody issues a token wider than their own access.')

@@ -134,8 +134,9 @@ const describe: ManagementRoute<{ name: string; token?: string }> = {
     const { pipeline, caller } = call
     const tool = toolsOf(call.catalog).get(name)
     if (!tool) throw await unknownTool(call, name)
-    enforce(pipeline.settings, caller, tool.decide(await listingActorOf(pipeline, caller.principal)))
-    const actor = await actorViewed(call, viewAs)
+    const own = await actorViewed(call, {})
+    enforce(pipeline.settings, caller, tool.decide(own))
+    const actor = viewAs.token ? await actorViewed(call, viewAs) : own
     const bind = bindingsOf(actor)
     const { json, folded } = listingOf(tool.definition, bind)
     const { confirm } = tool.definition.curation

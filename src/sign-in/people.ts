@@ -6,6 +6,7 @@ import { ACCOUNT } from '../accounts/accounts.ts'
 import { parseDuration } from '../base/duration.ts'
 import { SurfaceError } from '../base/errors.ts'
 import type { JsonObject } from '../base/json.ts'
+import { grantsOf } from '../catalog/rules.ts'
 import type { Environment, Settings } from '../settings/settings.ts'
 import { bareIssuer, type SignInOptions } from './options.ts'
 import { putRecord } from './put-record.ts'
@@ -34,8 +35,7 @@ function withClaims<P extends Principal>(principal: P, claims: JsonObject, { cla
 function isAllowedIn(person: Person, { allow }: SignInOptions, settings: Settings): boolean {
   const { subjects = {}, roles = {} } = settings
   if (allow === 'everyone' || (!allow && Object.hasOwn(subjects, person.subject))) return true
-  const { role, permission } = allow ?? { role: { any: Object.keys(roles) } }
-  const rule = ruleOf({ roles: role ? [role] : [], permissions: permission ? [permission] : [] })
+  const rule = ruleOf(grantsOf([allow ?? { role: { any: Object.keys(roles) } }]))
   return authorize({ principal: person, grants: joinGrants(person, NO_GRANTS, settings) }, rule, {}).allowed
 }
 

@@ -66,14 +66,13 @@ function memoryTokens(): TokenTable {
     },
     byHash: (hash) => byHash.get(hash),
     byId: async (id) => byId.get(id),
-    async list({ subject, issuedBy, after, limit }) {
+    async list({ subject, after, limit }) {
       const newestFirst = [...byId.values()].reverse().sort((a, b) => b.createdAt - a.createdAt)
       const start = newestFirst.findIndex(({ id }) => id === after) + 1
       if (after !== undefined && start === 0) return []
       return newestFirst
         .slice(start)
         .filter((token) => subject === undefined || token.subject === subject)
-        .filter((token) => issuedBy === undefined || token.issuedBy === issuedBy)
         .slice(0, limit)
     },
     revoke: async (id, at, options) => revoke((token) => token.id === id, at, options?.keepIssued),

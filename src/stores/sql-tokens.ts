@@ -87,9 +87,9 @@ export function sqlTokens(connection: Connection): TokenTable {
 
     byId: async (id) => (isStorable(id) ? (await select('WHERE id = ?', [id]))[0] : undefined),
 
-    async list({ subject, issuedBy, after, limit = Number.MAX_SAFE_INTEGER }) {
-      if (![subject, issuedBy, after].every((text) => isStorable(text ?? ''))) return []
-      const { sql, values } = where(given({ 'subject = ?': subject, 'issued_by = ?': issuedBy, [OLDER]: after }))
+    async list({ subject, after, limit = Number.MAX_SAFE_INTEGER }) {
+      if (![subject, after].every((text) => isStorable(text ?? ''))) return []
+      const { sql, values } = where(given({ 'subject = ?': subject, [OLDER]: after }))
       return select(`${sql} ORDER BY created_at DESC, seq DESC LIMIT ?`, [...values, limit])
     },
 

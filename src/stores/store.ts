@@ -32,7 +32,6 @@ export interface StoredToken {
 
 export interface TokenFilter {
   readonly subject?: string
-  readonly issuedBy?: string
   /** The id of the last token on the page before. */
   readonly after?: string
   readonly limit?: number

@@ -52,7 +52,10 @@ describe('redacted fields', () => {
 
   test('come from each entry that picks the operation', () => {
     const { tools } = build({ redact: [{ fields: ['email'] }, { method: 'DELETE', fields: 'key' }] })
-    expect([tools.get('create_run').redacted(), tools.get('clear_runs').redacted()]).toEqual([['email'], ['email', 'key']])
+    expect([tools.get('create_run').redacted(), tools.get('clear_runs').redacted()]).toEqual([
+      ['email'],
+      ['email', 'key'],
+    ])
   })
 
   test.each([

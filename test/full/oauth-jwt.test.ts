@@ -243,8 +243,11 @@ test('describes the resource as RFC 9728 says', () => {
     scopes_supported: scopes,
   })
   expect(oauth.metadata([])).not.toHaveProperty('scopes_supported')
-  expect([oauth.metadataUrl, ...oauth.metadataPaths]).toEqual([`http://127.0.0.1:8080${root}/mcp`, `${root}/mcp`, root])
-  expect(oauthWith({ resource: 'http://localhost:1/' }).metadataUrl).toBe(`http://localhost:1${root}`)
+  expect(oauth.metadataPaths).toEqual([`${root}/mcp`, root])
+  expect(oauth.challenge({})).toBe(`Bearer resource_metadata="http://127.0.0.1:8080${root}/mcp"`)
+  expect(oauthWith({ resource: 'http://localhost:1/' }).challenge({})).toBe(
+    `Bearer resource_metadata="http://localhost:1${root}"`,
+  )
 })
 
 test('a challenge keeps odd text inside its quotes', () => {

@@ -76,7 +76,6 @@ export function storeContract(create, { rows, places, queries } = FULL_SIZE) {
       const { tokens } = await create()
       const issuers = { root: null, a: 'root', b: 'root', c: 'a', d: 'c', apart: null }
       for (const [id, issuedBy] of Object.entries(issuers)) await tokens.insert(token(id, { issuedBy, client: id }))
-      expect(ids(await tokens.list({ issuedBy: 'root' }))).toEqual(['b', 'a'])
       expect(await tokens.revoke('a', 1, { keepIssued: true })).toEqual(['a'])
       expect(await tokens.byHash('hash-d')).toEqual(token('d', { issuedBy: 'c', client: 'd' }))
       expect((await tokens.revoke('root', 2)).sort()).toEqual(['b', 'c', 'd', 'root'])

@@ -1,6 +1,6 @@
 import { type AnyElysia, ElysiaCustomStatusResponse, type PreContext, StatusMap } from 'elysia'
 import { givesContent } from '../answers.ts'
-import { around } from './watch.ts'
+import { around } from '../around.ts'
 
 type Hook = (context: PreContext) => unknown
 

@@ -1,5 +1,6 @@
 import type { InternalRoute } from 'elysia'
 import { isObject, type JsonObject, objectOf } from '../../base/json.ts'
+import { resolvedIn } from '../models.ts'
 
 // The generator leaves every encoding at OpenAPI's default. These say how Elysia really reads a request.
 
@@ -11,10 +12,7 @@ const MULTIPART = 'multipart/form-data'
 
 /** A generated operation as its route takes it. `models` are the document's named schemas. */
 export function asElysiaReads(operation: JsonObject, { hooks }: InternalRoute, models: JsonObject): JsonObject {
-  const resolved = (schema: unknown): JsonObject => {
-    const { $ref } = objectOf(schema)
-    return objectOf(typeof $ref === 'string' ? models[$ref.slice($ref.lastIndexOf('/') + 1)] : schema)
-  }
+  const resolved = (schema: unknown) => resolvedIn(models, schema)
 
   function inQuery(parameter: JsonObject): JsonObject {
     const { schema, ...rest } = parameter

@@ -1,13 +1,11 @@
 import { type AnyElysia, Elysia, type InternalRoute } from 'elysia'
 import { SurfaceError } from '../../base/errors.ts'
 import { isObject } from '../../base/json.ts'
+import { around, type Method } from '../around.ts'
 import { type Carrier, carry, checksOf, collecting, declares, layersIn, layersOf, lift } from './layers.ts'
 
 // Elysia merges the `detail` of a route, its macros, its groups and its instance by writing one into another, which
 // leaves no trace of what was there. So a watched instance takes each declaration out as it is made (see layers.ts).
-
-// biome-ignore lint/suspicious/noExplicitAny: each of Elysia's methods has many overloads
-type Method = (...args: any[]) => unknown
 
 /** What Elysia keeps to itself. */
 interface Internals {
@@ -26,10 +24,6 @@ export interface Watch {
 
 const VERBS = ['get', 'post', 'put', 'patch', 'delete', 'options', 'all', 'head', 'connect']
 const watches = new WeakMap<AnyElysia, Watch>()
-
-export function around(app: AnyElysia, name: string, wrapper: (original: Method) => Method): void {
-  Reflect.set(app, name, wrapper(Reflect.get(app, name).bind(app)))
-}
 
 /** Watches `app`, its groups, and every instance that goes on to use it. */
 export function watch(app: AnyElysia): Watch {

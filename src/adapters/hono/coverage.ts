@@ -1,5 +1,6 @@
 import type { RouterRoute } from 'hono/types'
 import type { Mount } from '../../host/mount.ts'
+import { around, type Method } from '../around.ts'
 import { refuseUnguarded } from '../unguarded.ts'
 import { carrying } from './declare.ts'
 import { type Described, type HonoApp, isOpenAPIHono } from './document.ts'
@@ -15,17 +16,11 @@ export interface Origins {
   mayHide: boolean
 }
 
-type Method = (...args: unknown[]) => unknown
-
 const VERBS = ['get', 'post', 'put', 'patch', 'delete', 'options', 'query', 'all', 'on', 'use']
 
 /** `@hono/zod-openapi` keeps nothing of a hidden route's config, so it is read as the route is registered. */
 export function watchOrigins(app: HonoApp): Origins {
   const origins: Origins = { own: new WeakSet(), mounted: new WeakSet(), mayHide: isOpenAPIHono(app) }
-  function around(name: string, wrapper: (original: Method) => Method) {
-    const original = Reflect.get(app, name)
-    if (original) Reflect.set(app, name, wrapper(original.bind(app)))
-  }
   const noting =
     (entries: WeakSet<RouterRoute>) =>
     (register: Method) =>
@@ -35,13 +30,13 @@ export function watchOrigins(app: HonoApp): Origins {
       for (const entry of app.routes.slice(length)) entries.add(entry)
       return result
     }
-  for (const verb of VERBS) around(verb, noting(origins.own))
-  around('mount', noting(origins.mounted))
-  around('openapi', (register) => (config, ...rest) => {
+  for (const verb of VERBS) around(app, verb, noting(origins.own))
+  around(app, 'mount', noting(origins.mounted))
+  around(app, 'openapi', (register) => (config, ...rest) => {
     const route = config as Parameters<typeof carrying>[0]
     return register(route.hide ? carrying(route) : route, ...rest)
   })
-  around('route', (register) => (path, other) => {
+  around(app, 'route', (register) => (path, other) => {
     origins.mayHide ||= isOpenAPIHono(other as object)
     return register(path, other)
   })

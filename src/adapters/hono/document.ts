@@ -5,6 +5,8 @@ import type { Awaitable } from '../../base/awaitable.ts'
 import { messageOf, misconfigured } from '../../base/errors.ts'
 import { isObject, type JsonObject, objectOf } from '../../base/json.ts'
 import type { HiddenRoute } from '../../catalog/catalog.ts'
+import { listOf } from '../../openapi/node.ts'
+import { bodySchemasOf, resolvedIn } from '../models.ts'
 import { requireVersion } from '../version.ts'
 import { isDescription, marksOf } from './declare.ts'
 import { spelled } from './patterns.ts'
@@ -147,12 +149,7 @@ function isRequired(field: ZodLike | undefined): boolean | undefined {
 /** Generators leave a body optional unless its route says otherwise, although it has fields that must be given. */
 function withRequiredBody(operation: JsonObject, models: JsonObject): JsonObject {
   const { requestBody } = operation
-  const needsFields = (media: unknown) => {
-    const { $ref, ...schema } = objectOf(objectOf(media).schema)
-    const { required } = typeof $ref === 'string' ? objectOf(models[$ref.slice($ref.lastIndexOf('/') + 1)]) : schema
-    return Array.isArray(required) && required.length > 0
-  }
-  const isNeeded = Object.values(objectOf(objectOf(requestBody).content)).some(needsFields)
+  const isNeeded = bodySchemasOf(operation).some((schema) => listOf(resolvedIn(models, schema).required).length > 0)
   return { ...operation, ...(isNeeded && { requestBody: { required: true, ...objectOf(requestBody) } }) }
 }
 

@@ -1,6 +1,7 @@
 import { DefaultValuePipe } from '@nestjs/common'
 import { type JsonObject, objectOf } from '../../base/json.ts'
 import { listOf } from '../../openapi/node.ts'
+import { bodySchemasOf, resolvedIn } from '../models.ts'
 import type { Placement, RouteTable } from '../node/route-table.ts'
 import type { Endpoint } from './controllers.ts'
 
@@ -41,10 +42,9 @@ const takesAbsence = (pipe: unknown) =>
   pipe instanceof DefaultValuePipe || objectOf(objectOf(pipe).options).optional === true
 
 /** A class with no decorated field is documented as an object with no properties. */
-function describesBody({ requestBody }: JsonObject, components: JsonObject): boolean {
-  return Object.values(objectOf(objectOf(requestBody).content)).some((media) => {
-    const { $ref } = objectOf(objectOf(media).schema)
-    const { properties } = objectOf(typeof $ref === 'string' && components[$ref.slice($ref.lastIndexOf('/') + 1)])
-    return properties === undefined || Object.keys(objectOf(properties)).length > 0
+function describesBody(operation: JsonObject, components: JsonObject): boolean {
+  return bodySchemasOf(operation).some((schema) => {
+    const { properties } = resolvedIn(components, schema)
+    return !objectOf(schema).$ref || properties === undefined || Object.keys(objectOf(properties)).length > 0
   })
 }

@@ -2,6 +2,7 @@ import type { Principal } from '../../access/principal.ts'
 import type { Cancellation } from '../../base/cancellation.ts'
 import { SurfaceError } from '../../base/errors.ts'
 import { idleTimeout } from '../../base/platform.ts'
+import { keyOf } from '../../identity/callers.ts'
 
 const THREADS = 8
 const THREADS_PER_SUBJECT = 6
@@ -48,9 +49,7 @@ export class Pool<Thread extends Pooled> {
     { cancellation, patienceMs }: { cancellation: Cancellation; patienceMs: number },
     work: (thread: Thread) => Promise<T>,
   ): Promise<T> {
-    const { subject } = principal
-    const token = principal.kind === 'agent' ? principal.tokenId : `person:${subject}`
-    const owner = await this.#turnOf({ subject, token }, cancellation, patienceMs)
+    const owner = await this.#turnOf({ subject: principal.subject, token: keyOf(principal) }, cancellation, patienceMs)
     let thread: Thread | undefined
     try {
       thread = this.#take()
