@@ -108,12 +108,15 @@ export function replyBody(body: Reply['body']): BodyInit | null {
   if (body instanceof Pieces) return replyBody(body.joined())
   if (!(typeof body === 'string' || body instanceof Uint8Array) || body.length <= LONGEST_PLAIN_BODY)
     return bodyInit(body)
-  return new ReadableStream({
-    start(controller) {
-      controller.enqueue(typeof body === 'string' ? Buffer.from(body) : body)
-      controller.close()
+  // Bun's direct stream takes text as it is, where any other needs a copy in bytes.
+  const source = {
+    type: 'direct',
+    pull(sink: { write(body: string | Uint8Array): void; close(): void }) {
+      sink.write(body)
+      sink.close()
     },
-  })
+  }
+  return new ReadableStream(source as never)
 }
 
 export function bodyInit(body: Exclude<Reply['body'], Pieces>): BodyInit | null {
