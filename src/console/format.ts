@@ -1,13 +1,14 @@
 const numbers = new Intl.NumberFormat('en')
 const relative = new Intl.RelativeTimeFormat('en')
-const moments = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium' })
-const days = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium' })
-const shortMoments = new Intl.DateTimeFormat(undefined, {
-  month: 'short',
-  day: 'numeric',
-  hour: 'numeric',
-  minute: '2-digit',
-})
+
+/** Made on first use, since a browser is slow to load its calendars and the first view shows no date. */
+function datesAs(options: Intl.DateTimeFormatOptions): (iso: string) => string {
+  let dates: Intl.DateTimeFormat | undefined
+  return (iso) => {
+    dates ??= new Intl.DateTimeFormat(undefined, options)
+    return dates.format(new Date(iso))
+  }
+}
 
 const UNITS = [
   ['year', 31_536_000_000],
@@ -27,13 +28,14 @@ export const size = (bytes: number): string =>
 export const duration = (ms: number): string =>
   ms < 1 ? '<1 ms' : ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`
 
-export const moment = (iso: string): string => moments.format(new Date(iso))
+export const moment = datesAs({ dateStyle: 'medium', timeStyle: 'medium' })
 
-export const day = (iso: string): string => days.format(new Date(iso))
+export const day = datesAs({ dateStyle: 'medium' })
+
+const shortly = datesAs({ month: 'short', day: 'numeric', hour: 'numeric', minute: '2-digit' })
 
 /** An address can hold any text where a time belongs. */
-export const shortMoment = (iso: string): string =>
-  Number.isNaN(Date.parse(iso)) ? iso : shortMoments.format(new Date(iso))
+export const shortMoment = (iso: string): string => (Number.isNaN(Date.parse(iso)) ? iso : shortly(iso))
 
 export function fromNow(iso: string): string {
   const gap = Date.parse(iso) - Date.now()

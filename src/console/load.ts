@@ -47,7 +47,7 @@ export function useLoad<Data>(path: string | undefined, { body, parse, typed }: 
         (data) => settle({ data }),
         (error) => settle({ error, data: last.path === path && last.body === body ? last.data : undefined }),
       )
-    const timer = setTimeout(ask, typed && last.path ? TYPING_PAUSE_MS : 0)
+    const timer = typed && last.path ? setTimeout(ask, TYPING_PAUSE_MS) : void ask()
     return () => {
       clearTimeout(timer)
       controller.abort()
