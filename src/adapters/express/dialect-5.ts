@@ -40,7 +40,10 @@ const spellingBy = (matcher: Matcher, template: string): Spelling => ({
   isPattern: template === UNREADABLE,
   match(text) {
     const found = matcher(text)
-    return found ? { length: found.path.length, values: Object.values(found.params).map(textOfValue) } : undefined
+    if (!found) return undefined
+    const { path, params } = found
+    // On an object with no prototype, `Object.values` would be a third of the guard's time.
+    return { length: path.length, values: Object.keys(params).map((name) => textOfValue(params[name])) }
   },
 })
 
