@@ -43,7 +43,10 @@ export const lengthOf = (text: Text): number =>
 
 function joined(texts: readonly Text[], separator: string): Text {
   const pieces: Text[number][] = []
-  for (const text of texts) pieces.push(separator, ...text)
+  for (const text of texts) {
+    pieces.push(separator)
+    for (const piece of text) pieces.push(piece)
+  }
   return pieces.slice(1)
 }
 
