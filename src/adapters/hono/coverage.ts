@@ -21,6 +21,10 @@ const VERBS = ['get', 'post', 'put', 'patch', 'delete', 'options', 'query', 'all
 /** `@hono/zod-openapi` keeps nothing of a hidden route's config, so it is read as the route is registered. */
 export function watchOrigins(app: HonoApp): Origins {
   const origins: Origins = { own: new WeakSet(), mounted: new WeakSet(), mayHide: isOpenAPIHono(app) }
+  // Plain Hono has no `openapi`, and its other methods differ by version.
+  function aroundIfThere(name: string, wrapper: (original: Method) => Method) {
+    if (Reflect.get(app, name)) around(app, name, wrapper)
+  }
   const noting =
     (entries: WeakSet<RouterRoute>) =>
     (register: Method) =>
@@ -30,13 +34,13 @@ export function watchOrigins(app: HonoApp): Origins {
       for (const entry of app.routes.slice(length)) entries.add(entry)
       return result
     }
-  for (const verb of VERBS) around(app, verb, noting(origins.own))
-  around(app, 'mount', noting(origins.mounted))
-  around(app, 'openapi', (register) => (config, ...rest) => {
+  for (const verb of VERBS) aroundIfThere(verb, noting(origins.own))
+  aroundIfThere('mount', noting(origins.mounted))
+  aroundIfThere('openapi', (register) => (config, ...rest) => {
     const route = config as Parameters<typeof carrying>[0]
     return register(route.hide ? carrying(route) : route, ...rest)
   })
-  around(app, 'route', (register) => (path, other) => {
+  aroundIfThere('route', (register) => (path, other) => {
     origins.mayHide ||= isOpenAPIHono(other as object)
     return register(path, other)
   })
