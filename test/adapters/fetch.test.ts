@@ -27,6 +27,21 @@ test('no other spelling of a guarded path reaches a lenient handler', async () =
   for (const path of ['/', '/page', '/users/7']) expect(await statusesAt(handle, path)).toEqual([401, 200, 200])
 })
 
+test('accessFrom gets an operation as plain data, so a copy of it loses no rule', async () => {
+  const surface = testSurface()
+  const paths = {
+    '/a': { get: { security: [{ key: ['admin'] }] } },
+    '/b': { get: { 'x-role': 'admin' } },
+    '/c': { get: {} },
+  }
+  function accessFrom({ path: _, ...rest }) {
+    const role = rest.security?.[0]?.key[0] ?? rest.extensions?.['x-role']
+    return role && { role }
+  }
+  await guardFetch(surface, { document: documentOf(paths), fetch: echo, accessFrom })
+  expect(await (await agentFor(surface)).names()).toEqual(['get_c'])
+})
+
 test('a preflight learns nothing from a handler that ignores the method', async () => {
   const handle = await guardFetch(testSurface(), { document: documentOf({ '/a': { get: admin } }), fetch: echo })
   const response = await send(handle, '/a', { 'access-control-request-method': 'GET' }, { method: 'OPTIONS' })

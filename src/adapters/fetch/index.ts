@@ -58,8 +58,10 @@ export async function guardFetch(surface: Surface, app: FetchApp): Promise<Guard
   async function read(): Promise<Snapshot> {
     const document = await (typeof app.document === 'function' ? app.document() : app.document)
     const rules = (app.accessFrom ? readApi(document, () => {}).operations : []).flatMap((operation) => {
-      const access = app.accessFrom?.(operation)
-      return access ? [{ method: operation.method, path: operation.path, access, enforcedByApp: true }] : []
+      // Some of these are getters, which a callback that spreads its argument would lose.
+      const { method, path, operationId, tags, security, extensions } = operation
+      const access = app.accessFrom?.({ method, path, operationId, tags, security, extensions })
+      return access ? [{ method, path, access, enforcedByApp: true }] : []
     })
     return { document, hidden, rules }
   }
