@@ -33,14 +33,14 @@ const GUARDS = {
 
 const ACCEPTS_GZIP = /\bgzip\b(?!\s*;\s*q=0(?:\.0*)?\s*(?:,|$))/i
 
-interface File extends Reply {
+interface ConsoleFile extends Reply {
   readonly body: string
 }
 
 const FOLDER = `${MANAGEMENT_PATH}/`
-const served = new Map<string, File>()
+const served = new Map<string, ConsoleFile>()
 
-const gzipped = memoize(({ status, headers, body }: File) => ({
+const gzipped = memoize(({ status, headers, body }: ConsoleFile) => ({
   status,
   headers: { ...headers, 'content-encoding': 'gzip' },
   body: gzipSync(body),

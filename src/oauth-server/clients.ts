@@ -1,7 +1,7 @@
 import { unescape as percentDecode } from 'node:querystring'
 import type { JsonObject } from '../base/json.ts'
 import { digest } from '../base/platform.ts'
-import { clip } from '../base/wording.ts'
+import { clip, singleSpaced } from '../base/wording.ts'
 import { type Exchange, OAuthError, optional } from './protocol.ts'
 import { redirectKind } from './redirect-uris.ts'
 
@@ -45,8 +45,7 @@ export function describedClient(metadata: JsonObject): Pick<Client, 'name' | 're
     )
   const given = typeof metadata.client_name === 'string' ? metadata.client_name : ''
   // Invisible characters could reorder or hide the words around the name, and piled accents could cover them.
-  const name = clip(given, 1000)
-    .replace(/\s+/g, ' ')
+  const name = singleSpaced(clip(given, 1000))
     .replace(/\p{C}|(?<=\p{M}{3})\p{M}/gu, '')
     .trim()
   return { name: clip(name, 60) || 'Unnamed client', redirectUris }

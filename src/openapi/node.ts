@@ -36,7 +36,7 @@ export const textsOf = (value: unknown): string[] =>
   (Array.isArray(value) ? value : [value]).map(textOf).filter((text) => text !== undefined)
 
 export const entriesOf = (value: unknown): [string, unknown][] =>
-  Object.entries(nodeOf(value)).filter((entry) => entry[1] !== undefined)
+  Object.entries(nodeOf(value)).filter(([, member]) => member !== undefined)
 
 const METHODS = new Set(['get', 'put', 'post', 'delete', 'options', 'head', 'patch', 'trace', 'query'])
 

@@ -40,7 +40,7 @@ class SqliteDatabase implements Database {
 
   changeMark(): Promise<string> {
     // SQLite counts for each connection anew.
-    return patiently(() => `${this.#id}.${this.#prepared('PRAGMA data_version').raw().get([])}`)
+    return patiently(() => `${this.#id}.${this.#prepared('PRAGMA data_version', true).get([])}`)
   }
 
   #first<Row>(sql: string): Row | undefined {
@@ -100,10 +100,11 @@ class SqliteDatabase implements Database {
     return []
   }
 
-  #prepared(sql: string): Libsql.Statement {
+  #prepared(sql: string, raw = false): Libsql.Statement {
     let statement = this.#statements.get(sql)
     if (!statement) {
       statement = this.#open.prepare(sql)
+      if (raw) statement.raw()
       this.#statements.set(sql, statement)
     }
     return statement

@@ -98,7 +98,7 @@ export class Types {
     const isEnvelope = !isInput && place.depth === 0 && fields.size <= ENVELOPE && place.path.split('/').length <= 2
     const depth = place.depth + (isEnvelope ? 0 : 1)
     const length = [this.#commentLength, this.#commentLength / 2][place.depth] ?? 0
-    const obvious = obviousWords(about)
+    const obvious = isInput && obviousWords(about)
     return [...fields].flatMap(([name, schema]) => {
       const view = merged(schema)
       if (isNever(view) || (isInput ? view.readOnly : view.writeOnly)) return []
@@ -113,7 +113,7 @@ export class Types {
       const shown = place.reads && optional && type.at(-1) === 'null' && type.length > 1 ? type.slice(0, -2) : type
       // Below the top, an object's name and members tell what it is.
       const room = place.depth > 0 && shapeOf(view).fields.size > 0 ? 0 : length
-      return [[`${keyOf(name)}${optional}:`, ...shown, isInput ? commentOn(name, view, obvious, room) : '']]
+      return [[`${keyOf(name)}${optional}:`, ...shown, obvious ? commentOn(name, view, obvious, room) : '']]
     })
   }
 
