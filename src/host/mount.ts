@@ -10,6 +10,7 @@ import type { Endpoints } from './endpoints.ts'
 import { ANONYMOUS, admitPerson, admitRelayed, type Passage } from './guard.ts'
 import { relay } from './http-door.ts'
 import { destinationOf, type MatchedRoute } from './routes.ts'
+import { answerStranger, isRedactedRead } from './strangers.ts'
 import { hostOf, type Surface } from './surface.ts'
 
 export type { Dispatched, Relayed, RelayedRequest, RelayedResponse, Source } from '../pipeline/source.ts'
@@ -86,8 +87,14 @@ export function mountSurface(surface: Surface, app: App): Mount {
     return andThen(runtime.catalog(), (catalog): Awaitable<Verdict> => {
       const to = destination(catalog)
       if (passesUntouched(runtime.settings, to)) return ANONYMOUS
-      if (route || !isPreflight(incoming)) return admitPerson(runtime, sender(incoming), to)
-      return answerPreflight(app, incoming, runtime.settings.limits).then(answered)
+      if (!route && isPreflight(incoming)) return answerPreflight(app, incoming, runtime.settings.limits).then(answered)
+      const admitted = admitPerson(runtime, sender(incoming), to)
+      if (!isRedactedRead(to)) return admitted
+      return andThen(
+        admitted,
+        (passage): Awaitable<Verdict> =>
+          passage.principal ? passage : answerStranger(app, incoming, to, runtime.settings.limits).then(answered),
+      )
     })
   }
 

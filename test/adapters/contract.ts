@@ -4,6 +4,7 @@ import { send } from '../support/gateway.ts'
 import { as, bearer, type FixtureOptions, fixtureServer, jsonOf, textOf, useApp } from './contract-app.ts'
 import { boundaryContract } from './contract-boundary.ts'
 import { existingAppContract } from './contract-existing.ts'
+import { strangersContract } from './contract-strangers.ts'
 
 const CREATE = 'post_workspaces_by_ws_issues'
 const ISSUES = '/workspaces/acme/issues'
@@ -27,6 +28,7 @@ export function adapterContract(file: string, options: ContractOptions = {}) {
     const { grant, mcp, call, reached, http, statusOf, audit } = app
     boundaryContract(app)
     existingAppContract(serve)
+    strangersContract(serve)
 
     describe('the catalogue', () => {
       test("a route's schema is its tool's schema", async () => {

@@ -51,6 +51,42 @@ test('agents and strangers are told what was withheld, and people get all', asyn
   expect((await app.call('owner', 'list_users', { team: 'red' })).text).toBe(whole)
 })
 
+test('an agent that drops its token gets no more from a public read', async () => {
+  const cookies = ['a=1; Expires=Thu, 01 Jan 2099 00:00:00 GMT', 'b=2']
+  const headers = [
+    ['content-type', JSON_TYPE],
+    ['content-encoding', 'gzip'],
+    ...cookies.map((one) => ['set-cookie', one]),
+  ]
+  const app = await startApp(
+    { ...REDACT, limits: { callsPerMinute: 1 } },
+    () => new Response(gzipSync('{"id":1,"email":"x"}'), { headers }),
+  )
+  for (const _visit of [1, 2]) {
+    const response = await app.http(undefined, 'GET /status', { headers: { authorization: 'Basic eDp5' } })
+    expect([await response.text(), response.headers.getSetCookie()]).toEqual(['{"id":1}', cookies])
+  }
+  expect(app.seen.map(({ headers }) => headers.authorization)).toEqual(['Basic eDp5', 'Basic eDp5'])
+  expect((await app.surface.audit()).records).toEqual([])
+})
+
+test('a visitor gets a public page whole, and the answer to a write such as signing in', async () => {
+  const page = '<a href="/join">Sign up by email</a>'
+  const app = await startApp(REDACT, ({ method }) =>
+    method === 'GET'
+      ? new Response(page, { headers: { 'content-type': 'text/html' } })
+      : Response.json({ email: 'own' }),
+  )
+  expect(await (await app.http(undefined, 'GET /status')).text()).toBe(page)
+  expect(await (await app.http(undefined, 'POST /feedback')).json()).toEqual({ email: 'own' })
+})
+
+test('a stranger cannot ask a public read of records for another format', async () => {
+  const csv = () => new Response('1,leak', { headers: { 'content-type': 'text/csv' } })
+  const response = await (await startApp(REDACT, csv)).http(undefined, 'GET /members')
+  expect([response.status, (await response.json()).code]).toEqual([502, 'UPSTREAM_FAILED'])
+})
+
 test('an answer without the fields is unchanged, and a selector spares the rest', async () => {
   const { tool, response, text } = await received('{ "id": 1.0 }')
   expect([tool.text, text, response.headers.get('onesurface-withheld')]).toEqual([

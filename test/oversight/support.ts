@@ -27,6 +27,7 @@ export const document = documentOf({
     }),
   },
   '/feedback': { post: operation('sendFeedback', 'Feedback', { 'x-access': 'public' }) },
+  '/members': { get: operation('listMembers', 'Members', { 'x-access': 'public', responses: records }) },
   '/status': { get: operation('getStatus', 'Status', { 'x-access': 'public' }) },
 })
 

@@ -32,7 +32,8 @@ export function guardAnswersAbove(app: HonoApp, guard: MiddlewareHandler): void 
 
 /** Answers with `reply`, in place of any answer that there is. */
 export function answer(context: Context, reply: Reply): Response {
-  const { status, headers, body } = reply
+  const { status, headers, cookies, body } = reply
+  if (cookies) for (const cookie of cookies) context.header('set-cookie', cookie, { append: true })
   // Some servers write into the headers that they are given, and replies share theirs.
   if (!context.finalized)
     return context.newResponse(replyBody(body) as ReadableStream | null, status as StatusCode, { ...headers })

@@ -49,7 +49,7 @@ export function entrancesOf(handler: Handler): Pick<App, 'dispatch' | 'relay' | 
     async relay({ method, target, headers, body }: RelayedRequest, call: Relayed): Promise<RelayedResponse> {
       const init = { method, headers, body: bodyInit(body), duplex: 'half' }
       const response = await handler(new CallRequest(originOf(call) + target, init, call), call)
-      return { status: response.status, headers: Object.fromEntries(response.headers), body: chunksOf(response, call) }
+      return { status: response.status, headers: headersOf(response), body: chunksOf(response, call) }
     },
   }
 }
@@ -57,6 +57,11 @@ export function entrancesOf(handler: Handler): Pick<App, 'dispatch' | 'relay' | 
 function originOf({ caller }: Relayed): string {
   const url = caller.incoming?.request().url
   return url ? url.slice(0, url.indexOf('/', 'https://'.length)) : NO_ORIGIN
+}
+
+function headersOf({ headers }: Response): ApiResponse['headers'] {
+  const all = Object.fromEntries(headers)
+  return 'set-cookie' in all ? { ...all, 'set-cookie': headers.getSetCookie() } : all
 }
 
 const bytesOf = (chunk: Uint8Array | string) => (typeof chunk === 'string' ? Buffer.from(chunk) : chunk)
@@ -89,7 +94,7 @@ function chunksOf(response: Response, call: Relayed): RelayedResponse['body'] {
 async function read(response: Response, call: Dispatched): Promise<ApiResponse> {
   const { status } = response
   const { responseBytes } = call.limits
-  const headers = Object.fromEntries(response.headers)
+  const headers = headersOf(response)
   const body = new BoundedBody(responseBytes)
   const held = takeBody(response)
   if (typeof held === 'string') {

@@ -46,12 +46,20 @@ export async function relayRedacted(
   call: Relayed,
   redaction: Redaction,
 ): Promise<RelayedResponse> {
-  const { operation, limits, cancellation } = call
   const request = withoutByteRange(given)
   const { accept = '' } = request.headers
   // It asks for what can be searched, as a tool's call does.
-  const asked = /json|event-stream/i.test(accept) ? accept : acceptFor(operation?.responses ?? [])
+  const asked = /json|event-stream/i.test(accept) ? accept : acceptFor(call.operation?.responses ?? [])
   const response = await source.relay({ ...request, headers: { ...request.headers, accept: asked } }, call)
+  return redactAnswer(response, call, redaction)
+}
+
+export async function redactAnswer(
+  response: RelayedResponse,
+  call: Relayed,
+  redaction: Redaction,
+): Promise<RelayedResponse> {
+  const { operation, limits, cancellation } = call
   const { status } = response
   const redactor = new Redactor(redaction.fields)
   const decode = contentDecoder(encodingsIn(response.headers['content-encoding']))

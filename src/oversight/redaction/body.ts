@@ -45,7 +45,7 @@ function inLines(text: string, { headers, incomplete }: ApiResponse, redactor: R
   return lines.hasStopped || safe === '' ? undefined : safe
 }
 
-function answersRecords(operation: Operation | undefined): boolean {
+export function answersRecords(operation: Operation | undefined): boolean {
   return successesOf(operation?.responses ?? []).some(({ contents }) =>
     contents.some(({ mediaType, schema }) => {
       const isText = typesOf(schema).includes('string') || Object.keys(schema).length === 0
