@@ -1,6 +1,3 @@
-const numbers = new Intl.NumberFormat('en')
-const relative = new Intl.RelativeTimeFormat('en')
-
 /** Made on first use, since a browser is slow to load its calendars and the first view shows no date. */
 function datesAs(options: Intl.DateTimeFormatOptions): (iso: string) => string {
   let dates: Intl.DateTimeFormat | undefined
@@ -17,7 +14,8 @@ const UNITS = [
   ['minute', 60_000],
 ] as const
 
-export const number = (value: number): string => numbers.format(value)
+/** A whole number. Loading `Intl` would be a twentieth of the wait for the first view. */
+export const number = (value: number): string => String(value).replace(/\B(?=(?:\d{3})+$)/g, ',')
 
 export const counted = (count: number, noun: string, plural = `${noun}s`): string =>
   `${number(count)} ${count === 1 ? noun : plural}`
@@ -40,7 +38,7 @@ export const shortMoment = (iso: string): string => (Number.isNaN(Date.parse(iso
 export function fromNow(iso: string): string {
   const gap = Date.parse(iso) - Date.now()
   const unit = UNITS.find(([, length]) => Math.abs(gap) >= length * 0.99)
-  if (unit) return relative.format(Math.round(gap / unit[1]), unit[0])
+  if (unit) return new Intl.RelativeTimeFormat('en').format(Math.round(gap / unit[1]), unit[0])
   return gap > 5000 ? 'within a minute' : 'just now'
 }
 

@@ -53,9 +53,12 @@ export function Markdown({ text }: { text: string }) {
   return <div class="markdown">{useMemo(() => draw(Lexer.lex(text), true), [text])}</div>
 }
 
+/** Most lines have none, and the lexer is slow to start. */
+const MARKUP = /[`*_~[<\\]/
 const CUT_LINK = /\[([^[\]]*)(?:\]\([^()]*)?…$/
 
 /** One line, perhaps cut short, with no links, so that it can stand inside one. */
 export function MarkdownLine({ text }: { text: string }) {
-  return <>{useMemo(() => draw(Lexer.lexInline(text.replace(CUT_LINK, '$1…')), false), [text])}</>
+  const drawn = () => (MARKUP.test(text) ? draw(Lexer.lexInline(text.replace(CUT_LINK, '$1…')), false) : text)
+  return <>{useMemo(drawn, [text])}</>
 }
