@@ -114,7 +114,7 @@ test('a resource can be listed and searched, as far as the caller may use it', a
   expect(await find({ resource: 'Boats' })).toBe('list_boats: List boats\nscrap_boat: Delete a boat')
   expect(await find({ resource: 'boats' }, 'boats:read')).toBe('list_boats: List boats')
   expect(await find({ resource: 'fees', query: 'list' })).not.toContain('boats')
-  expect(await find({ resource: 'fees' }, 'boats:read')).toMatch(/There is no resource.*Tools per resource: boats 1\./)
+  expect(await find({ resource: 'fees' }, 'boats:read')).toMatch(/There is no resource.*Resources: boats\./)
 })
 
 test('the embedding model takes part in a search', async () => {

@@ -18,7 +18,7 @@ describe('search mode', () => {
     expect(await app.list(await app.holder(['things:read']))).toHaveLength(128)
     const tools = await app.list(await app.holder())
     expect(names(tools)).toEqual([...SEARCH_MODE, 'get_extra'])
-    expect(tools[0].description).toContain('things 128, extra 1.')
+    expect(tools[0].description).toContain('Resources: things extra.')
   })
 
   test.each(clientKinds)('the %s client finds, reads and calls a tool', async (kind) => {
@@ -27,7 +27,7 @@ describe('search mode', () => {
     const use = async (name, args) => bodyOf(await client.callTool({ name, arguments: args }))
     const { tools } = await client.listTools()
     expect(names(tools)).toEqual(SEARCH_MODE)
-    expect(tools[0].description).toContain('Tools per resource: issues 3, status 1.')
+    expect(tools[0].description).toContain('Resources: issues status.')
     const [name, path] = ['create_issue', '/w/{ws}/issues']
     expect(await use('search_tools', { query: 'create an issue', limit: 1 })).toEqual({
       tools: [{ name, description: `POST ${path}`, method: 'POST', path }],

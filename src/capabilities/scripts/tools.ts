@@ -42,9 +42,9 @@ function scriptTool(name: string, description: string, writes: boolean): BuiltIn
 export const runReadScript = scriptTool(
   'run_read_script',
   [
-    'Runs `code`, the body of an async JavaScript function, and gives what it returns.',
+    'Runs code as the body of an async JavaScript function.',
     'Use it for many items, long answers, chained calls or waiting, and return only what you need.',
-    '`await tools.NAME(args)` gives the parsed answer of a tool that reads, or throws {status, code, body}.',
+    "`await tools.NAME(args)` gives a read tool's parsed answer, or throws {status, code, body}.",
     "`for await (const item of pages('NAME', args))` goes through all pages.",
     'Also sleep(ms), console.log, btoa, atob. No network or imports. Integers past 2^53 are BigInts.',
   ].join(' '),
@@ -53,6 +53,6 @@ export const runReadScript = scriptTool(
 
 export const runWriteScript = scriptTool(
   'run_write_script',
-  'Like run_read_script, but may also call tools that create, change or delete. A failure undoes nothing.',
+  'Like run_read_script, but may also create, change or delete. A failure undoes nothing.',
   true,
 )

@@ -12,12 +12,12 @@ import type { CatalogTool } from '../tools/tool.ts'
 const SUMMARY_LENGTHS = [100, 50]
 const LAST_LINE = 'There are more: add a query to find them.'
 
-/** A sentence that counts the tools of the largest resources, in about `room` characters. */
+/** A sentence that names the resources, the largest first, in about `room` characters. */
 export function resourcesAmong(tools: readonly CatalogTool[], room = 8000): string {
   const counts = new Map<string, number>()
   for (const { resource } of tools) counts.set(resource, (counts.get(resource) ?? 0) + 1)
-  const named = [...counts].sort(([, a], [, b]) => b - a).map(([resource, count]) => `${clip(resource)} ${count}`)
-  return `Tools per resource: ${listWithin(named, room) || 'none'}.`
+  const named = [...counts].sort(([, a], [, b]) => b - a).map(([resource]) => clip(resource))
+  return `Resources: ${listWithin(named, room, ' ') || 'none'}.`
 }
 
 /** Throws INVALID_ARGUMENTS where there are none. */

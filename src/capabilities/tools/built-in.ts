@@ -1,7 +1,6 @@
 import { SurfaceError } from '../../base/errors.ts'
 import type { JsonObject } from '../../base/json.ts'
 import type { Limits } from '../../base/limits.ts'
-import { annotationsOf } from '../../catalog/tool.ts'
 import { normalizeInput } from '../../exchange/normalize.ts'
 import { schemaFaults } from '../../exchange/validation/check.ts'
 import type { Schema } from '../../openapi/schema.ts'
@@ -26,8 +25,12 @@ export interface BuiltInTool extends ToolCapability {
   describe(list: ListContext): string | undefined
 }
 
-export const entryOf = (name: string, description: string, inputSchema: Schema, reads = true): string =>
-  JSON.stringify({ name, description, annotations: annotationsOf(reads ? 'GET' : 'PATCH'), inputSchema })
+/** Every task pays for these entries, so they leave out what goes without saying. An unknown argument is still refused. */
+export function entryOf(name: string, description: string, input: Schema, reads = true): string {
+  const annotations = { readOnlyHint: reads, destructiveHint: !reads }
+  const { additionalProperties: _closed, ...inputSchema } = input
+  return JSON.stringify({ name, description, annotations, inputSchema })
+}
 
 /** The arguments of a built-in tool, as they were meant. Throws INVALID_ARGUMENTS. */
 export function argumentsOf<T>(shape: Schema, given: JsonObject, limits: Limits): T {
