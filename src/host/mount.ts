@@ -1,7 +1,7 @@
 import { type Awaitable, andThen } from '../base/awaitable.ts'
 import { type Catalog, type HiddenRoute, isRuled, type Snapshot } from '../catalog/catalog.ts'
 import { type Incoming, type Reply, replyToFailure, splitTarget } from '../http/message.ts'
-import { agentTokenOf, type Caller, identify } from '../identity/callers.ts'
+import { agentTokenOf, type Caller, identifyPerson } from '../identity/callers.ts'
 import type { Relayed, Source } from '../pipeline/source.ts'
 import { passesUntouched } from '../pipeline/untouched.ts'
 import { appSource } from './app-source.ts'
@@ -75,7 +75,7 @@ export function mountSurface(surface: Surface, app: App): Mount {
     return withCorsHeaders(reply, app, incoming, runtime.settings.limits).then(answered)
   }
 
-  const senderOf = (incoming: Incoming) => identify(runtime, incoming, 'http')
+  const senderOf = (incoming: Incoming) => identifyPerson(runtime, incoming, 'http')
 
   function judge(incoming: Incoming, route: MatchedRoute | undefined, sender: typeof senderOf): Awaitable<Verdict> {
     const destination = (catalog: Catalog) => destinationOf(catalog, runtime.settings, incoming, route)

@@ -49,7 +49,12 @@ export function identify(environment: Environment, incoming: Incoming, door: Doo
   const { settings } = environment
   if (settings.local) return callerOf(settings.local, door, incoming)
   const token = agentTokenOf(settings, incoming)
-  if (token) return identifyToken(environment, token, door, incoming)
+  return token ? identifyToken(environment, token, door, incoming) : identifyPerson(environment, incoming, door)
+}
+
+/** The sender of a request that has no agent's token. */
+export function identifyPerson(environment: Environment, incoming: Incoming, door: Door): Awaitable<Caller> {
+  const { settings } = environment
   if (!(settings.authenticate || settings.signIn) || (door !== 'http' && isCrossSite(incoming)))
     return callerOf(undefined, door, incoming)
   if (settings.signIn) return identifySession(environment, incoming, door)

@@ -113,9 +113,10 @@ function install(app: AnyElysia, surface: Surface, options: ElysiaOptions): AnyE
     return table
   }
 
-  function judge(current: RouteTable, incoming: Incoming, { pattern, parameters }: Found): Awaitable<Verdict> {
+  function judge(current: RouteTable, incoming: Incoming, method: string, found: Found): Awaitable<Verdict> {
+    const { pattern, parameters } = found
     const request = incoming.request()
-    const known = candidates(current, pattern, methodOf(request))
+    const known = candidates(current, pattern, method)
     if (known.length === 0)
       refuseUnguarded([{ method: request.method, path: pattern }], 'Use elysia(surface) before any mapDerive.')
     if (isPreflight(request) && known.every(answersPreflights)) return mount.guard(incoming, undefined)
@@ -131,8 +132,9 @@ function install(app: AnyElysia, surface: Surface, options: ElysiaOptions): AnyE
     const incoming = incomingOf(request)
     try {
       const current = table ?? (await routes())
-      const found = current.find(methodOf(request), splitTarget(incoming.target)[0])
-      const pending = found ? judge(current, incoming, found) : mount.guard(incoming, undefined)
+      const method = methodOf(request)
+      const found = current.find(method, splitTarget(incoming.target)[0])
+      const pending = found ? judge(current, incoming, method, found) : mount.guard(incoming, undefined)
       const verdict = pending instanceof Promise ? await pending : pending
       if (verdict.reply) return toResponse(verdict.reply)
       request[PASSED] = { incoming, found, principal: verdict.principal }
@@ -161,7 +163,7 @@ function install(app: AnyElysia, surface: Surface, options: ElysiaOptions): AnyE
       before?.found?.pattern === pattern && isSame(before.found.parameters, parameters) ? before : undefined
     try {
       const incoming = before?.incoming ?? incomingOf(request)
-      verdict ??= await judge(await routes(), incoming, { pattern, parameters: { ...parameters } })
+      verdict ??= await judge(await routes(), incoming, methodOf(request), { pattern, parameters: { ...parameters } })
     } catch (error) {
       verdict = { reply: mount.refusal(error) }
     }
@@ -189,8 +191,9 @@ function install(app: AnyElysia, surface: Surface, options: ElysiaOptions): AnyE
 }
 
 function isSame(first: PathValues, second: PathValues): boolean {
-  const names = Object.keys(second)
-  return names.length === Object.keys(first).length && names.every((name) => first[name] === second[name])
+  for (const name in first) if (first[name] !== second[name]) return false
+  for (const name in second) if (first[name] !== second[name]) return false
+  return true
 }
 
 /** Elysia hands `%2F` to a handler as it is, so that no path value can name a folder. */

@@ -1,6 +1,6 @@
 import type { Application } from 'express'
 import type { Dialect, Layer, Router } from './dialect.ts'
-import { literal, type Matching, patternOf, type Spelling } from './paths.ts'
+import { literal, type Matching, patternOf, type Spelling, spellingBy } from './paths.ts'
 
 // Express 4 compiles each path to a regular expression. A route keeps its path as well, and a mount does not.
 
@@ -62,13 +62,3 @@ function routePaths(layer: Layer, path: unknown, matching: Matching): Spelling[]
   const hasWildcard = template.includes('{*}')
   return [spellingBy(regexp, template, (at) => hasWildcard || typeof keys[at]?.name === 'string')]
 }
-
-const spellingBy = (pattern: RegExp, template: string, isValue = (_group: number) => true): Spelling => ({
-  template,
-  isPattern: false,
-  match(text) {
-    const [whole, ...groups] = pattern.exec(text) ?? []
-    if (whole === undefined) return undefined
-    return { length: whole.length, values: groups.filter((_, at) => isValue(at)).map(decodeURIComponent) }
-  },
-})

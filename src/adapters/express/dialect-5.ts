@@ -1,6 +1,6 @@
-import { match, parse, type Token, TokenData } from 'path-to-regexp'
+import { parse, pathToRegexp, type Token, TokenData } from 'path-to-regexp'
 import { type Dialect, UNREADABLE } from './dialect.ts'
-import { literal, type Matching, patternOf, type Spelling } from './paths.ts'
+import { literal, type Matching, patternOf, type Spelling, spellingBy } from './paths.ts'
 
 type Matcher = (path: string) => { path: string; params: Partial<Record<string, string | string[]>> } | false
 
@@ -29,21 +29,17 @@ function spellingsOf(path: unknown, matching: Matching): Spelling[] {
   const { end, sensitive, strict } = matching
   const written = strict || (end && path === '/') ? String(path) : String(path).replace(/\/+$/, '')
   return variantsOf(parse(written).tokens).map((tokens) => {
-    const numbered = tokens.map((token, at) => ('name' in token ? { ...token, name: `_${at}` } : token))
-    const matcher = match(new TokenData(numbered), { end, sensitive, trailing: !strict })
-    return spellingBy(matcher, tokens.map(templateOf).join(''))
+    const { regexp } = pathToRegexp(new TokenData(tokens), { end, sensitive, trailing: !strict })
+    return spellingBy(regexp, tokens.map(templateOf).join(''))
   })
 }
 
-const spellingBy = (matcher: Matcher, template: string): Spelling => ({
+const spellingOf = (matcher: Matcher, template: string): Spelling => ({
   template,
   isPattern: template === UNREADABLE,
   match(text) {
     const found = matcher(text)
-    if (!found) return undefined
-    const { path, params } = found
-    // On an object with no prototype, `Object.values` would be a third of the guard's time.
-    return { length: path.length, values: Object.keys(params).map((name) => textOfValue(params[name])) }
+    return found ? { length: found.path.length, values: Object.values(found.params).map(textOfValue) } : undefined
   },
 })
 
@@ -52,9 +48,9 @@ function recognised(matcher: Matcher, templates: readonly string[]): Spelling {
   for (const template of templates) {
     const found = !template.includes('%') && matcher(template)
     if (found && Object.values(found.params).every((value) => /^\{[^{}]+\}$/.test(textOfValue(value))))
-      return spellingBy(matcher, found.path.replace(/\/$/, ''))
+      return spellingOf(matcher, found.path.replace(/\/$/, ''))
   }
-  return spellingBy(matcher, UNREADABLE)
+  return spellingOf(matcher, UNREADABLE)
 }
 
 /** A wildcard's value comes as segments. */

@@ -28,6 +28,21 @@ export const patternOf = (pattern: RegExp): Spelling => ({
   },
 })
 
+/** A path as the expression that Express makes of it. */
+export const spellingBy = (pattern: RegExp, template: string, isValue = (_group: number) => true): Spelling => ({
+  template,
+  isPattern: false,
+  match(text) {
+    const found = pattern.exec(text)
+    if (!found) return undefined
+    const values: string[] = []
+    for (let at = 1; at < found.length; at++) if (isValue(at - 1)) values.push(decoded(found[at]))
+    return { length: found[0].length, values }
+  },
+})
+
+const decoded = (value = '') => (value.includes('%') ? decodeURIComponent(value) : value)
+
 /** Takes a path through mounts. Gives the values on the way, and the part of the path that each last one saw and left. */
 export function follow(spellings: readonly Spelling[], path: string) {
   const values: string[] = []
