@@ -44,6 +44,14 @@ test('a secret is masked in any mix of escapes, in any width and wherever chunks
   await fc.assert(property, { seed: 11, numRuns: 300 })
 })
 
+test.each(['é12345', '1é2345', '1234中5', '12😀345', '1 2345'])(
+  'the secret %s is masked in a form and as it is',
+  (secret) => {
+    for (const echo of [secret, `${new URLSearchParams({ '': secret })}`.slice(1)])
+      expect(new Secrets([secret]).inText(`11${echo}.`)).toBe(`11${'*'.repeat(Buffer.byteLength(echo))}.`)
+  },
+)
+
 test.each(['', 'a', 'ab'])('a secret after "%s" is masked within base64', (before) => {
   for (const alphabet of ['base64', 'base64url']) {
     const masked = new Secrets(['k?>~?>-secret-0123']).inText(

@@ -78,40 +78,58 @@ function spellingsOf(code: number): Spellings {
 
 const lowered = (byte: number) => (byte >= 65 && byte <= 90 ? byte + 32 : byte)
 
-const [FIRST, SECOND, MARK] = [1, 2, 4]
+/** How many of a text's first bytes are compared. No text is shorter. */
+const GLANCE = 5
+const FIRST_PLACE = 1
+const LAST_PLACE = 1 << (GLANCE - 1)
+/** An escape's mark, or a zero byte: what follows is not the text as it is written. */
+const IRREGULAR = 1 << GLANCE
 
-/** Rules out at a glance most of the places where one of some texts could begin. */
+/** Rules out at a glance most of the places where one of some texts could begin, by the shift-and algorithm. */
 export class Openings {
-  readonly #roles = new Uint8Array(256)
+  /** For each byte, a bit for each place at which some text has it. */
+  readonly #places = new Uint8Array(256)
   readonly #firstCodes = new Set<number>()
 
   constructor(texts: readonly string[]) {
-    const add = (byte: number | undefined, role: number) => {
-      if (byte !== undefined) (this.#roles[byte] as number) |= role
-    }
-    for (const mark of ESCAPE_MARKS) add(mark, MARK | SECOND)
-    add(0, SECOND)
+    const places = this.#places
+    const add = (byte: number | undefined, bits: number) => ((places[byte as number] as number) |= bits)
+    for (const byte of [0, ...ESCAPE_MARKS]) add(byte, IRREGULAR)
     for (const text of texts) {
-      const code = text.codePointAt(0) as number
-      this.#firstCodes.add(code)
-      for (const spelling of spellingsOf(code).plain) {
-        add(spelling[0], FIRST)
-        add(spelling[1], SECOND)
+      this.#firstCodes.add(text.codePointAt(0) as number)
+      for (let place = 0; place < GLANCE; place++) {
+        const code = text.codePointAt(place) as number
+        for (const spelling of spellingsOf(code).plain) add(spelling[0], 1 << place)
+        if (code < 128) continue
+        // Its spellings differ in length, so any byte may come at the later places.
+        for (let byte = 0; byte < 256; byte++) add(byte, IRREGULAR - (2 << place))
+        break
       }
-      for (const spelling of spellingsOf(text.codePointAt(code > 0xffff ? 2 : 1) as number).plain)
-        add(spelling[0], SECOND)
     }
   }
 
   /** The first place from `start` on that is worth a closer look, or the end. */
   next(bytes: Uint8Array, start: number): number {
-    const roles = this.#roles
-    for (let at = start; at < bytes.length; at++) {
-      const role = roles[bytes[at] as number] as number
-      if (role & FIRST && (at + 1 === bytes.length || (roles[bytes[at + 1] as number] as number) & SECOND)) return at
-      if (role & MARK && this.#mayBeEscaped(bytes, at)) return at
+    for (let at = start; ; at++) {
+      at = this.#glance(bytes, at)
+      const bits = this.#places[bytes[at] ?? 0] as number
+      if (at === bytes.length || bits & FIRST_PLACE || this.#mayBeEscaped(bytes, at)) return at
     }
-    return bytes.length
+  }
+
+  /** Stops where a text may begin, or else at an irregular byte. A call in this loop would halve its speed. */
+  #glance(bytes: Uint8Array, start: number): number {
+    const places = this.#places
+    const { length } = bytes
+    // Bit N is set where the last N + 1 bytes could open a text.
+    let open = 0
+    let at = start
+    for (; at < length && open < LAST_PLACE; at++) {
+      const bits = places[bytes[at] as number] as number
+      if (bits >= IRREGULAR) break
+      open = ((open << 1) | FIRST_PLACE) & bits
+    }
+    return at - (32 - Math.clz32(open))
   }
 
   #mayBeEscaped(bytes: Uint8Array, start: number): boolean {
