@@ -21,6 +21,11 @@ const EVERYWHERE = [
   ['redaction', byTool, REDACTING],
   ['redaction over HTTP', byHttp, REDACTING],
 ]
+const KEYED = { headers: { authorization: 'Bearer made-up-4eC39HqLyjWDarjtT1zdp7dc' } }
+const AT_THE_GATEWAY = [
+  ['a key for the API', byTool, KEYED],
+  ['a key for the API over HTTP', byHttp, KEYED],
+]
 const IN_AN_APP = [
   ['`actAs`', byTool, { actAs: true }],
   ['`actAs` over HTTP', byHttp, { actAs: true }],
@@ -50,7 +55,7 @@ const withOAuthServer = (api) => async () => {
 
 export async function* rows() {
   const api = { document: savedDocument(ROUTES), upstream: await startUpstream() }
-  yield* compareOn('Gateway', (config) => oursWithTokens({ ...api, config }), EVERYWHERE)
+  yield* compareOn('Gateway', (config) => oursWithTokens({ ...api, config }), [...EVERYWHERE, ...AT_THE_GATEWAY])
   yield compareCalls({
     workloads: [smallPost],
     ours: [{ name: 'Gateway, an OAuth access token', start: withOAuthServer(api), target: costShare() }],

@@ -2,6 +2,7 @@ import type { Limits } from '../base/limits.ts'
 import type { Entry } from '../catalog/entries.ts'
 import type { Incoming, Reply } from '../http/message.ts'
 import { callerOf } from '../identity/callers.ts'
+import { loadAnswers } from '../oversight/redaction/source.ts'
 import type { Source } from '../pipeline/source.ts'
 import { replyOf } from './http-door.ts'
 import type { AppDestination } from './routes.ts'
@@ -10,8 +11,6 @@ import type { AppDestination } from './routes.ts'
 // are visitors, so they are neither counted nor recorded, they keep their cookies, and pages and files reach them whole.
 
 type RedactedRead = AppDestination & { readonly entry: Entry }
-
-const RECORDS = /json|event-stream/i
 
 export const isRedactedRead = (to: AppDestination): to is RedactedRead =>
   to.ruleForPeople.public && to.entry?.reads === true && !to.entry.skipped && to.entry.redacted().length > 0
@@ -22,14 +21,12 @@ export async function answerStranger(
   to: RedactedRead,
   limits: Limits,
 ): Promise<Reply> {
-  const { redactAnswer } = await import('../oversight/redaction/answers.ts')
-  const { answersRecords } = await import('../oversight/redaction/body.ts')
+  const { redactRecords } = await loadAnswers()
   const { entry, parameters } = to
   const { method, target, cancellation } = incoming
   const caller = callerOf(undefined, 'http', incoming)
   const call = { operation: entry.operation, parameters, caller, principal: undefined, cancellation, limits }
   const whole = await app.relay({ method, target, headers: incoming.headers(), body: incoming.stream() }, call)
-  const holdsRecords = RECORDS.test(`${whole.headers['content-type']}`) || answersRecords(entry.operation)
-  const response = holdsRecords ? await redactAnswer(whole, call, { fields: entry.redacted(), reads: true }) : whole
+  const response = await redactRecords(whole, call, { fields: entry.redacted(), reads: true })
   return { ...replyOf(response, incoming), cookies: [whole.headers['set-cookie'] ?? []].flat() }
 }

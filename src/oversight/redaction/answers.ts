@@ -7,7 +7,7 @@ import { acceptFor } from '../../exchange/wire/accept.ts'
 import { BoundedBody } from '../../http/body.ts'
 import { unansweredWrite, withDeadline } from '../../pipeline/deadline.ts'
 import type { Dispatched, Relayed, RelayedRequest, RelayedResponse, Source } from '../../pipeline/source.ts'
-import { isByteRange, searchBody, type Verdict } from './body.ts'
+import { answersRecords, isByteRange, searchBody, type Verdict } from './body.ts'
 import { Lines, lineReaderFor } from './records.ts'
 import { Redactor } from './redactor.ts'
 
@@ -16,6 +16,8 @@ const WITHHELD = 'onesurface-withheld'
 
 /** They describe the bytes that the API sent, and a digest would let the caller test its guesses. */
 const OF_THE_BYTES = /^(?:content-(?:length|encoding|md5|digest)|(?:repr-)?digest|accept-ranges)$/
+
+const SEARCHABLE = /json|event-stream/i
 
 type Headers = ApiResponse['headers']
 
@@ -49,16 +51,18 @@ export async function relayRedacted(
   const request = withoutByteRange(given)
   const { accept = '' } = request.headers
   // It asks for what can be searched, as a tool's call does.
-  const asked = /json|event-stream/i.test(accept) ? accept : acceptFor(call.operation?.responses ?? [])
+  const asked = SEARCHABLE.test(accept) ? accept : acceptFor(call.operation?.responses ?? [])
   const response = await source.relay({ ...request, headers: { ...request.headers, accept: asked } }, call)
   return redactAnswer(response, call, redaction)
 }
 
-export async function redactAnswer(
-  response: RelayedResponse,
-  call: Relayed,
-  redaction: Redaction,
-): Promise<RelayedResponse> {
+/** A page or a file is left as it is. */
+export function redactRecords(response: RelayedResponse, call: Relayed, redaction: Redaction) {
+  const holdsRecords = SEARCHABLE.test(`${response.headers['content-type']}`) || answersRecords(call.operation)
+  return holdsRecords ? redactAnswer(response, call, redaction) : response
+}
+
+async function redactAnswer(response: RelayedResponse, call: Relayed, redaction: Redaction): Promise<RelayedResponse> {
   const { operation, limits, cancellation } = call
   const { status } = response
   const redactor = new Redactor(redaction.fields)

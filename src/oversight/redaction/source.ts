@@ -10,6 +10,11 @@ interface Current {
   readonly lastCatalog: Catalog | undefined
 }
 
+let answers: Promise<typeof import('./answers.ts')> | undefined
+
+/** Each `import()` costs a tenth of a call, even once its module is loaded. */
+export const loadAnswers = () => (answers ??= import('./answers.ts'))
+
 /** Every answer of the API comes back through its source, so nothing that is built from one ever has the fields. */
 export function redacting(source: Source, current: Current): Source {
   function redactionOf({ caller, operation }: Relayed, method: string): Redaction | undefined {
@@ -27,12 +32,12 @@ export function redacting(source: Source, current: Current): Source {
     dispatch(request, call) {
       const redaction = redactionOf(call, request.method)
       if (!redaction) return source.dispatch(request, call)
-      return import('./answers.ts').then(({ dispatchRedacted }) => dispatchRedacted(source, request, call, redaction))
+      return loadAnswers().then(({ dispatchRedacted }) => dispatchRedacted(source, request, call, redaction))
     },
     relay(request, call) {
       const redaction = redactionOf(call, request.method)
       if (!redaction) return source.relay(request, call)
-      return import('./answers.ts').then(({ relayRedacted }) => relayRedacted(source, request, call, redaction))
+      return loadAnswers().then(({ relayRedacted }) => relayRedacted(source, request, call, redaction))
     },
   }
 }
