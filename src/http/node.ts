@@ -66,7 +66,7 @@ export class NodeIncoming implements Incoming {
     // HTTP/2 need not announce a body, so there a type counts too.
     const announcement = message.httpVersionMajor < 2 ? 'transfer-encoding' : 'content-type'
     if (length === undefined ? this.header(announcement) === undefined : Number(length) === 0) return undefined
-    if (message.readableEnded) throw alreadyRead()
+    if (isSpent(message)) throw alreadyRead()
     return {
       [Symbol.asyncIterator]() {
         if (hasArrived(message)) return arrived(message)
@@ -90,8 +90,8 @@ export class NodeIncoming implements Incoming {
     if (early) return early
     return new Promise((resolve, reject) => {
       if (Number(this.header('content-length')) > maxBytes) return reject(requestTooLarge(maxBytes))
-      // Neither would ever emit another event.
-      if (this.message.readableEnded) return reject(alreadyRead())
+      if (isSpent(this.message)) return reject(alreadyRead())
+      // It would never emit another event.
       if (this.message.destroyed) return reject(requestCutOff())
       if (hasArrived(this.message) && this.message.readableLength <= Math.min(maxBytes, READ_WHOLE_BYTES))
         return resolve(requestText(Buffer.concat(buffered(this.message))))
@@ -114,6 +114,7 @@ export class NodeIncoming implements Incoming {
         const timer = setTimeout(release, this.#response.destroyed ? 0 : seconds * 1000).unref()
         this.#response.on('close', release).on('close', () => clearTimeout(timer))
       })
+      .resume()
   }
 
   request(): Request {
@@ -121,6 +122,9 @@ export class NodeIncoming implements Incoming {
     return lazyRequest(this.method, url, this.message.headers)
   }
 }
+
+/** Its bytes have been read, or will come only as text. */
+const isSpent = (message: IncomingMessage) => message.readableEnded || Boolean(message.readableEncoding)
 
 /** HTTP/2 calls a request that broke off complete too. */
 const hasArrived = ({ complete, httpVersionMajor, destroyed }: IncomingMessage) =>

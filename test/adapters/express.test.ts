@@ -465,3 +465,38 @@ describe('dispatch', () => {
     expect([await storage.run('first', call), await call()]).toEqual(['"none"', '"none"'])
   })
 })
+
+describe('behind a listener to the body', () => {
+  async function behind(listen) {
+    const app = createApp().use(createApp.json())
+    const requestBody = { content: { 'application/json': { schema: { properties: { text: { type: 'string' } } } } } }
+    app.post('/notes', operation({ operationId: 'addNote', requestBody }), ({ body }, response) => response.json(body))
+    const { surface } = await start(app)
+    const { url } = await serve((request, response) => app(listen(request), response))
+    const { token } = await surface.tokens.issue({ subject: 'user-1', scopes: ['*'] })
+    const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' }
+    return {
+      url,
+      headers,
+      post: (text) => fetch(`${url}/notes`, { method: 'POST', headers, body: JSON.stringify({ text }) }),
+    }
+  }
+
+  test.each([10, 40_000])('both doors and the listener get a text of %i characters', async (length) => {
+    let heard = ''
+    const { url, headers, post } = await behind((request) => request.on('data', (chunk) => (heard += chunk)))
+    const text = 'x'.repeat(length)
+    expect(await (await post(text)).json()).toEqual({ text })
+    expect(heard).toBe(JSON.stringify({ text }))
+    const client = await connect(`${url}/mcp`, { headers })
+    const { content } = await client.callTool({ name: 'add_note', arguments: { text } })
+    expect(JSON.parse(content[0].text)).toEqual({ text })
+  })
+
+  test('one that decodes the body is named as the cause', async () => {
+    const { url, headers, post } = await behind((request) => request.setEncoding('utf8'))
+    const ping = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'ping' })
+    for (const response of [await post('é'), await fetch(`${url}/mcp`, { method: 'POST', headers, body: ping })])
+      expect((await response.json()).detail).toMatch(/Other middleware has read this request/)
+  })
+})

@@ -38,6 +38,8 @@ export function guardAnswer(
   response: ServerResponse,
   isAtRoute: () => boolean,
 ): Awaitable<Verdict> {
+  // A listener ahead has set the body flowing, and it would be gone by the time that the caller is known.
+  if (response.req.readableFlowing && mount.takes(incoming)) response.req.pause()
   if (!isOpenEnded(route) || incoming.method === 'OPTIONS') return mount.guard(incoming, route)
   const guard = mount.guardOf(incoming)
   return andThen(guard(route), (verdict) =>
