@@ -1,11 +1,14 @@
+import { readFile } from 'node:fs/promises'
+import { node } from '@elysiajs/node'
 import { staticPlugin } from '@elysiajs/static'
 import { toJsonSchema } from '@valibot/to-json-schema'
 import { type } from 'arktype'
-import { Elysia, t } from 'elysia'
+import { Elysia, file, t } from 'elysia'
 import * as v from 'valibot'
-import { describe, expect, test, vi } from 'vitest'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { z } from 'zod'
 import { elysia, withPrincipal } from '../../src/adapters/elysia/index.ts'
+import { listen } from '../support/servers.ts'
 import { admin, agentFor, send, statusesAt, testSurface } from './in-process.ts'
 
 const ok = () => 'ok'
@@ -384,4 +387,21 @@ describe('the app behaves as before', () => {
     for (const path of ['/early', '/caught']) await send(app.handle, path, headers, post())
     expect((await surface.audit()).records.map(({ status }) => status)).toEqual([418, 409])
   })
+})
+
+test('on Node, a file that is relayed to an agent leaves the process running', async () => {
+  const { surface, app } = guarded({}, { adapter: node() })
+  const path = `${import.meta.dirname}/fixtures/assets/app.css`
+  app.get('/style', () => file(path))
+  const { headers } = await agentFor(surface)
+  const { url, close } = await listen()
+  close()
+  const server = await new Promise((started) => app.listen({ hostname: '127.0.0.1', port: new URL(url).port }, started))
+  onTestFinished(() => server.stop())
+  await vi.waitFor(() => fetch(url))
+  // An error that nobody catches fails the run, as it would end the process.
+  for (let read = 0; read < 40; read++) {
+    const response = await fetch(`${url}/style`, { headers: { ...headers, connection: 'close' } })
+    expect(await response.text()).toBe(await readFile(path, 'utf8'))
+  }
 })
