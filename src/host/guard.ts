@@ -2,8 +2,11 @@ import { authorize, type PathValues, type Rule } from '../access/authorize.ts'
 import type { Principal } from '../access/principal.ts'
 import { type Awaitable, andThen } from '../base/awaitable.ts'
 import { SurfaceError } from '../base/errors.ts'
+import type { Entry } from '../catalog/entries.ts'
+import type { Incoming } from '../http/message.ts'
 import { actorOf } from '../identity/actors.ts'
 import type { Caller } from '../identity/callers.ts'
+import type { Screen } from '../oversight/redaction/strangers.ts'
 import { enforce } from '../pipeline/refusals.ts'
 import type { Relayed } from '../pipeline/source.ts'
 import { ruleWithoutToken } from '../pipeline/untouched.ts'
@@ -17,6 +20,8 @@ import type { AppDestination } from './routes.ts'
 export interface Passage {
   readonly principal: Principal | undefined
   readonly reply?: undefined
+  /** The app's answer must go through it. */
+  readonly screen?: Screen | undefined
 }
 
 export const ANONYMOUS: Passage = { principal: undefined }
@@ -28,11 +33,30 @@ function decide(environment: Environment, caller: Caller, rule: Rule, parameters
 }
 
 /** A request without an agent's token. */
-export const admitPerson = (
+export function admitPerson(
   environment: Environment,
   sender: Awaitable<Caller>,
   to: AppDestination,
-): Awaitable<Passage> => andThen(sender, (caller) => decide(environment, caller, ruleWithoutToken(to), to.parameters))
+): Awaitable<Passage> {
+  return andThen(sender, (caller) => {
+    const passage = decide(environment, caller, ruleWithoutToken(to), to.parameters)
+    const { entry, ruleForPeople } = to
+    if (!ruleForPeople.public || !entry?.reads || entry.skipped || entry.redacted().length === 0) return passage
+    return andThen(passage, (admitted) => (admitted.principal ? admitted : underRedaction(environment, caller, entry)))
+  })
+}
+
+let strangers: Promise<typeof import('../oversight/redaction/strangers.ts')> | undefined
+
+async function underRedaction({ settings, log }: Environment, { incoming }: Caller, entry: Entry): Promise<Passage> {
+  strangers ??= import('../oversight/redaction/strangers.ts')
+  const call = {
+    operation: entry.operation,
+    limits: settings.limits,
+    cancellation: (incoming as Incoming).cancellation,
+  }
+  return { principal: undefined, screen: (await strangers).screenFor(call, entry.redacted(), log) }
+}
 
 /** A call that was sent in process must reach the route, and the values, that it was authorized for. */
 export function admitRelayed(environment: Environment, call: Relayed, to: AppDestination): Awaitable<Passage> {

@@ -1,6 +1,6 @@
 import { SurfaceError } from '../base/errors.ts'
 import { underBindings } from '../capabilities/route/bindings.ts'
-import { type Destination, requestTo, requestToNowhere } from '../capabilities/route/request.ts'
+import { type Destination, type HttpAnswer, requestTo, requestToNowhere } from '../capabilities/route/request.ts'
 import type { Catalog } from '../catalog/catalog.ts'
 import { type Incoming, type Reply, replyToFailure } from '../http/message.ts'
 import { traceOf } from '../http/trace.ts'
@@ -8,7 +8,6 @@ import { bindingsOf } from '../identity/actors.ts'
 import { identify } from '../identity/callers.ts'
 import type { Pipeline } from '../pipeline/capability.ts'
 import { invoke } from '../pipeline/invoke.ts'
-import type { RelayedResponse } from '../pipeline/source.ts'
 
 /** Hop-by-hop headers, and the session of a credential that is not the caller's. */
 const NOT_RETURNED = /^(?:connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|set-cookie2?)$/
@@ -26,11 +25,11 @@ export function relay(pipeline: Pipeline, incoming: Incoming, find: (catalog: Ca
         throw error
       }
     },
-    shape: ({ response }) => replyOf(response, incoming),
+    shape: (answer) => replyOf(answer, incoming),
   }).catch((error) => replyToFailure(error, pipeline.log))
 }
 
-export function replyOf(response: RelayedResponse, { method }: Incoming): Reply {
+function replyOf({ response }: HttpAnswer, { method }: Incoming): Reply {
   const { status } = response
   const ofThisHop = `${response.headers.connection ?? ''}`.toLowerCase().split(/\s*,\s*/)
   const headers: Record<string, string> = {}
@@ -43,12 +42,12 @@ export function replyOf(response: RelayedResponse, { method }: Incoming): Reply 
   return { status, headers }
 }
 
-async function* chunksOf({ body }: RelayedResponse): AsyncGenerator<Uint8Array> {
+async function* chunksOf({ body }: HttpAnswer['response']): AsyncGenerator<Uint8Array> {
   yield* body
 }
 
 /** Lets go of a body that nobody will read. */
-export async function discard({ body }: RelayedResponse): Promise<void> {
+export async function discard({ body }: HttpAnswer['response']): Promise<void> {
   try {
     for await (const _chunk of body) break
   } catch {}

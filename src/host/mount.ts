@@ -10,9 +10,9 @@ import type { Endpoints } from './endpoints.ts'
 import { ANONYMOUS, admitPerson, admitRelayed, type Passage } from './guard.ts'
 import { relay } from './http-door.ts'
 import { destinationOf, type MatchedRoute } from './routes.ts'
-import { answerStranger, isRedactedRead } from './strangers.ts'
 import { hostOf, type Surface } from './surface.ts'
 
+export type { Screen } from '../oversight/redaction/strangers.ts'
 export type { Dispatched, Relayed, RelayedRequest, RelayedResponse, Source } from '../pipeline/source.ts'
 export type { MatchedRoute }
 
@@ -25,7 +25,7 @@ export interface App extends Source {
 }
 
 /** Either the request goes on, or the adapter sends `reply` and stops. */
-export type Verdict = Passage | { readonly reply: Reply; readonly principal?: undefined }
+export type Verdict = Passage | { readonly reply: Reply; readonly principal?: undefined; readonly screen?: undefined }
 
 /** What an adapter gets in return. It holds no policy of its own. */
 export interface Mount extends Endpoints {
@@ -87,14 +87,8 @@ export function mountSurface(surface: Surface, app: App): Mount {
     return andThen(runtime.catalog(), (catalog): Awaitable<Verdict> => {
       const to = destination(catalog)
       if (passesUntouched(runtime.settings, to)) return ANONYMOUS
-      if (!route && isPreflight(incoming)) return answerPreflight(app, incoming, runtime.settings.limits).then(answered)
-      const admitted = admitPerson(runtime, sender(incoming), to)
-      if (!isRedactedRead(to)) return admitted
-      return andThen(
-        admitted,
-        (passage): Awaitable<Verdict> =>
-          passage.principal ? passage : answerStranger(app, incoming, to, runtime.settings.limits).then(answered),
-      )
+      if (route || !isPreflight(incoming)) return admitPerson(runtime, sender(incoming), to)
+      return answerPreflight(app, incoming, runtime.settings.limits).then(answered)
     })
   }
 

@@ -97,12 +97,9 @@ export class FetchIncoming implements Incoming {
   }
 }
 
-export function toResponse({ status, headers, cookies, body }: Reply): Response {
+export const toResponse = ({ status, headers, body }: Reply): Response =>
   // Replies share their headers, and @hono/node-server writes into those that it is given.
-  const response = new Response(replyBody(body), { status, headers: { ...headers } })
-  if (cookies) for (const cookie of cookies) response.headers.append('set-cookie', cookie)
-  return response
-}
+  new Response(replyBody(body), { status, headers: { ...headers } })
 
 /** Bun sends a longer body that was not ready at once in 15 system calls, and the same as a stream in far fewer. */
 const LONGEST_PLAIN_BODY = process.versions.bun ? 16_000 : Number.POSITIVE_INFINITY

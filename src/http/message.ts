@@ -35,8 +35,6 @@ export interface Reply {
   readonly status: number
   /** Lower-case names. */
   readonly headers: Readonly<Record<string, string>>
-  /** `Set-Cookie` lines, which cannot be joined into one header. */
-  readonly cookies?: readonly string[]
   /** The chunks of an iterable are sent as they come. */
   readonly body?: string | Uint8Array | Pieces | AsyncIterable<string | Uint8Array>
 }

@@ -145,13 +145,12 @@ function arrived(message: IncomingMessage): AsyncIterator<Uint8Array> {
   })()
 }
 
-export function sendReply(response: ServerResponse, { status, headers, cookies, body }: Reply): void {
+export function sendReply(response: ServerResponse, { status, headers, body }: Reply): void {
   // An app's handler may answer and still pass the request on.
   if (response.headersSent) {
     response.end()
     return
   }
-  if (cookies) response.appendHeader('set-cookie', cookies)
   // Node garbles a file name beyond ASCII if the length comes before it.
   const { 'content-length': length, ...rest } = headers
   if (body === undefined || typeof body === 'string' || body instanceof Uint8Array) {

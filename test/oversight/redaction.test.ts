@@ -81,6 +81,28 @@ test('a visitor gets a public page whole, and the answer to a write such as sign
   expect(await (await app.http(undefined, 'POST /feedback')).json()).toEqual({ email: 'own' })
 })
 
+test.each([
+  ['no label', {}, '{"id":1}'],
+  ['the label of a page', { 'content-type': 'text/html' }, '{"id":1}'],
+])('a stranger gets no more from JSON with %s', async (_name, headers, expected) => {
+  const parts = [' ', '\n{"id":1,', '"email":"x"}'].map((part) => Buffer.from(part))
+  const app = await startApp(REDACT, () => new Response(ReadableStream.from(parts), { headers }))
+  expect((await (await app.http(undefined, 'GET /status')).text()).trim()).toBe(expected)
+})
+
+test("an agent's read cannot confirm a guess by its ETag", async () => {
+  const app = await startApp(REDACT)
+  await app.http(await app.issue(), USERS, { headers: { 'if-none-match': '"guess"' } })
+  expect(app.seen.map(({ headers }) => headers['if-none-match'])).toEqual([undefined])
+})
+
+test('an answer that stalls is ended with the call', async () => {
+  const { promise: ended, resolve } = Promise.withResolvers()
+  const stalled = () => new Response(new ReadableStream({ cancel: () => resolve('ended') }))
+  const app = await startApp({ ...REDACT, limits: { timeoutSeconds: 0.05 } }, stalled)
+  expect([(await app.http(await app.issue(), USERS)).status, await ended]).toEqual([504, 'ended'])
+})
+
 test('a stranger cannot ask a public read of records for another format', async () => {
   const csv = () => new Response('1,leak', { headers: { 'content-type': 'text/csv' } })
   const response = await (await startApp(REDACT, csv)).http(undefined, 'GET /members')

@@ -17,6 +17,7 @@ import { entrancesOf } from '../web/dispatch.ts'
 import { guardEach } from '../web/guard.ts'
 import { isPreflight } from '../web/methods.ts'
 import { peerAddress } from '../web/peer.ts'
+import { screened } from '../web/screen.ts'
 import { guardAnswersOfHooks } from './answers.ts'
 import { checkCoverage, checkRules } from './coverage.ts'
 import { spelled } from './document.ts'
@@ -52,6 +53,7 @@ interface Passed {
   /** The route for which it passed. */
   readonly found: Found | undefined
   readonly principal: Principal | undefined
+  readonly isScreened: boolean
 }
 
 // A WeakMap would cost a tenth of the guard's time.
@@ -128,7 +130,14 @@ function install(app: AnyElysia, surface: Surface, options: ElysiaOptions): AnyE
   }
 
   /** The first check, before Elysia reads a body or runs a later hook. */
-  async function atBoundary({ request }: { request: Marked }): Promise<Response | undefined> {
+  async function atBoundary({
+    request,
+    set,
+  }: {
+    request: Marked
+    set?: Context['set']
+  }): Promise<Response | undefined> {
+    if (request[PASSED]?.isScreened) return
     const incoming = incomingOf(request)
     try {
       const current = table ?? (await routes())
@@ -137,7 +146,11 @@ function install(app: AnyElysia, surface: Surface, options: ElysiaOptions): AnyE
       const pending = found ? judge(current, incoming, method, found) : mount.guard(incoming, undefined)
       const verdict = pending instanceof Promise ? await pending : pending
       if (verdict.reply) return toResponse(verdict.reply)
-      request[PASSED] = { incoming, found, principal: verdict.principal }
+      request[PASSED] = { incoming, found, principal: verdict.principal, isScreened: verdict.screen !== undefined }
+      if (!verdict.screen) return
+      // No hook sees the final response, so the request is handed in again. Earlier hooks then set their headers anew.
+      if (set) set.headers = {}
+      return await screened(await app.fetch(request), verdict.screen, incoming)
     } catch (error) {
       return toResponse(mount.refusal(error))
     }
@@ -164,6 +177,7 @@ function install(app: AnyElysia, surface: Surface, options: ElysiaOptions): AnyE
     try {
       const incoming = before?.incoming ?? incomingOf(request)
       verdict ??= await judge(await routes(), incoming, methodOf(request), { pattern, parameters: { ...parameters } })
+      if (verdict.screen) throw new SurfaceError('FORBIDDEN', 'This path leads to a redacted route only indirectly.')
     } catch (error) {
       verdict = { reply: mount.refusal(error) }
     }

@@ -9,6 +9,7 @@ import { NodeIncoming, sendReply } from '../../http/node.ts'
 import { callOf, InMemoryClient } from '../node/dispatch.ts'
 import { ambiguousOrder, placeOf, readsSession } from '../node/place.ts'
 import { isPreflight } from '../node/preflight.ts'
+import { screenAnswer } from '../node/screen.ts'
 import { settleUnserved } from '../node/unserved.ts'
 import { guardAnswer, withholdAheadOfGuard } from '../node/withhold.ts'
 import type { Layer } from './dialect.ts'
@@ -201,6 +202,7 @@ export function install(surface: Surface, app: Application, platform: Platform) 
     const target = request.baseUrl.slice(visit.root.length) + request.url
     const settle = (verdict: Verdict) => {
       if (verdict.reply) return answer(mount, verdict.reply, request, response)
+      if (verdict.screen) screenAnswer(response, verdict.screen)
       visit.last = now
       request[ADMITTED_TO] = now.route
       // An app that is left its own requests may have a use of its own for the name.

@@ -8,6 +8,7 @@ import { NodeIncoming, sendReply } from '../../http/node.ts'
 import { callOf, InMemoryClient } from '../node/dispatch.ts'
 import { ambiguousOrder, placeOf, readsSession } from '../node/place.ts'
 import { isPreflight } from '../node/preflight.ts'
+import { screenAnswer } from '../node/screen.ts'
 import { guardAnswer, withholdAheadOfGuard } from '../node/withhold.ts'
 import { requireVersion } from '../version.ts'
 import { addFirstHook, onRequestHooks, runsMiddleware } from './hooks.ts'
@@ -80,6 +81,7 @@ export function install(surface: Surface, app: FastifyInstance, platform: Platfo
     }
     const settle = (verdict: Verdict) => {
       if (verdict.reply) return send(reply, verdict.reply)
+      if (verdict.screen) screenAnswer(reply.raw, verdict.screen)
       if (verdict.principal) request.principal = verdict.principal
       done()
     }

@@ -14,6 +14,7 @@ import { callOf, entrancesOf } from '../web/dispatch.ts'
 import { guardEach } from '../web/guard.ts'
 import { EVERY_METHOD, isPreflight } from '../web/methods.ts'
 import { peerAddress } from '../web/peer.ts'
+import { screened } from '../web/screen.ts'
 import { isListed, isListedApart, type Locator, locatorOf } from './locate.ts'
 
 /** What the guard has found out, for the handler. */
@@ -102,7 +103,9 @@ export async function guardFetch(surface: Surface, app: FetchApp): Promise<Guard
     } catch (error) {
       verdict = { reply: mount.refusal(error) }
     }
-    return verdict.reply ? toResponse(verdict.reply) : app.fetch(request, { principal: verdict.principal })
+    if (verdict.reply) return toResponse(verdict.reply)
+    const response = app.fetch(request, { principal: verdict.principal })
+    return verdict.screen ? screened(await response, verdict.screen, incoming) : response
   }
 
   return Object.assign(handle, {

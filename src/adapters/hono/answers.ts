@@ -32,17 +32,20 @@ export function guardAnswersAbove(app: HonoApp, guard: MiddlewareHandler): void 
 
 /** Answers with `reply`, in place of any answer that there is. */
 export function answer(context: Context, reply: Reply): Response {
-  const { status, headers, cookies, body } = reply
-  if (cookies) for (const cookie of cookies) context.header('set-cookie', cookie, { append: true })
+  const { status, headers, body } = reply
   // Some servers write into the headers that they are given, and replies share theirs.
   if (!context.finalized)
     return context.newResponse(replyBody(body) as ReadableStream | null, status as StatusCode, { ...headers })
   const withheld = context.res
   withheld.body?.cancel().catch(() => {})
   const kept = Object.fromEntries([...withheld.headers].filter(([name]) => isKeptOnRefusal(name)))
+  return replace(context, toResponse({ ...reply, headers: { ...kept, ...headers } }))
+}
+
+export function replace(context: Context, response: Response): Response {
   // Hono would carry all the old headers over.
   context.res = undefined
-  context.res = toResponse({ ...reply, headers: { ...kept, ...headers } })
+  context.res = response
   return context.res
 }
 

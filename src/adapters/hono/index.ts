@@ -11,7 +11,8 @@ import { requireVersion } from '../version.ts'
 import { entrancesOf } from '../web/dispatch.ts'
 import { guardEach } from '../web/guard.ts'
 import { peerAddress } from '../web/peer.ts'
-import { answer, GUARDED, guardAnswersAbove, type Marked, watchDepth } from './answers.ts'
+import { screened } from '../web/screen.ts'
+import { answer, GUARDED, guardAnswersAbove, type Marked, replace, watchDepth } from './answers.ts'
 import { routesToJudge } from './chain.ts'
 import { checkOrder, checkRules, refuseRoutes, watchOrigins } from './coverage.ts'
 import { handling } from './declare.ts'
@@ -106,6 +107,8 @@ export function hono(surface: Surface, app: HonoApp, { env = {} }: HonoOptions =
     } finally {
       handling.requests--
     }
+    if (verdict.screen)
+      replace(context, await screened(context.res, verdict.screen, incomingOf(context, context.req.raw)))
     if (!isAtRoute || isAtRoute() || !givesContent(context.res.status)) return
     const { reply } = await mount.guard(incomingOf(context, context.req.raw), undefined)
     if (reply) answer(context, reply)

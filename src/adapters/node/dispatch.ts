@@ -98,11 +98,11 @@ export class InMemoryClient {
       body.on('error', () => {})
       const reader = new ResponseReader(request.method, { add: (part) => body.push(part) })
       const answer = () => resolve({ status: reader.status, headers: reader.headers, body })
-      // A request that is passed on keeps its peer. A preflight has lost what proxies said, and must not look local.
+      // An agent's own request keeps its peer. A preflight has lost what proxies said, and must not look local.
       const { token, incoming } = call.caller
       const socket = this.#send(
         request,
-        ((token || call.operation) && incoming?.address) || NO_ADDRESS,
+        (token && incoming?.address) || NO_ADDRESS,
         {
           call,
           reader,

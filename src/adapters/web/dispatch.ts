@@ -59,15 +59,17 @@ function originOf({ caller }: Relayed): string {
   return url ? url.slice(0, url.indexOf('/', 'https://'.length)) : NO_ORIGIN
 }
 
-function headersOf({ headers }: Response): ApiResponse['headers'] {
+export function headersOf({ headers }: Response): ApiResponse['headers'] {
   const all = Object.fromEntries(headers)
   return 'set-cookie' in all ? { ...all, 'set-cookie': headers.getSetCookie() } : all
 }
 
+type Cancellable = Pick<Relayed, 'cancellation'>
+
 const bytesOf = (chunk: Uint8Array | string) => (typeof chunk === 'string' ? Buffer.from(chunk) : chunk)
 
 /** Gives a body's reader, and the way to end it early, which a cancelled call also takes. */
-function open(body: BodyStream | null, { cancellation }: Relayed) {
+function open(body: BodyStream | null, { cancellation }: Cancellable) {
   const reader = body?.getReader()
   const stop = () => void reader?.cancel().catch(() => {})
   cancellation.onCancel(stop)
@@ -75,7 +77,7 @@ function open(body: BodyStream | null, { cancellation }: Relayed) {
 }
 
 /** Not a generator, which could not be ended before its first chunk or while it waits for one. */
-function chunksOf(response: Response, call: Relayed): RelayedResponse['body'] {
+export function chunksOf(response: Response, call: Cancellable): RelayedResponse['body'] {
   const body = takeBody(response)
   if (typeof body === 'string') return [Buffer.from(body)]
   const { reader, stop } = open(body, call)

@@ -1,5 +1,5 @@
 import { type Awaitable, andThen } from '../../base/awaitable.ts'
-import type { MatchedRoute, Mount, Verdict } from '../../host/mount.ts'
+import type { MatchedRoute, Mount, Screen, Verdict } from '../../host/mount.ts'
 import type { Incoming } from '../../http/message.ts'
 
 /** Where any of several routes may get a request, each must admit it. */
@@ -10,7 +10,16 @@ export function guardEach(
 ): Awaitable<Verdict> {
   if (routes.length < 2) return mount.guard(incoming, routes[0])
   const guard = mount.guardOf(incoming)
-  const from = (at: number): Awaitable<Verdict> =>
-    andThen(guard(routes[at]), (verdict) => (verdict.reply || at === routes.length - 1 ? verdict : from(at + 1)))
+  const from = (at: number, earlier?: Screen): Awaitable<Verdict> =>
+    andThen(guard(routes[at]), (verdict) => {
+      if (verdict.reply) return verdict
+      const screen = earlier && verdict.screen ? both(earlier, verdict.screen) : (earlier ?? verdict.screen)
+      return at === routes.length - 1 ? { principal: verdict.principal, screen } : from(at + 1, screen)
+    })
   return from(0)
 }
+
+const both =
+  (first: Screen, second: Screen): Screen =>
+  (answer) =>
+    first(answer)?.then((passed) => second(passed) ?? passed) ?? second(answer)

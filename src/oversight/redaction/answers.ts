@@ -1,13 +1,14 @@
-import type { Cancellation } from '../../base/cancellation.ts'
+import { Cancellation } from '../../base/cancellation.ts'
 import { SurfaceError } from '../../base/errors.ts'
 import { nameLimit } from '../../base/limits.ts'
 import type { ApiRequest, ApiResponse } from '../../exchange/message.ts'
 import { contentDecoder, decompress, encodingsIn } from '../../exchange/result/decompress.ts'
 import { acceptFor } from '../../exchange/wire/accept.ts'
 import { BoundedBody } from '../../http/body.ts'
+import { isRead } from '../../openapi/api.ts'
 import { unansweredWrite, withDeadline } from '../../pipeline/deadline.ts'
 import type { Dispatched, Relayed, RelayedRequest, RelayedResponse, Source } from '../../pipeline/source.ts'
-import { answersRecords, isByteRange, searchBody, type Verdict } from './body.ts'
+import { isByteRange, searchBody, type Verdict } from './body.ts'
 import { Lines, lineReaderFor } from './records.ts'
 import { Redactor } from './redactor.ts'
 
@@ -17,9 +18,11 @@ const WITHHELD = 'onesurface-withheld'
 /** They describe the bytes that the API sent, and a digest would let the caller test its guesses. */
 const OF_THE_BYTES = /^(?:content-(?:length|encoding|md5|digest)|(?:repr-)?digest|accept-ranges)$/
 
-const SEARCHABLE = /json|event-stream/i
+export const SEARCHABLE = /json|event-stream/i
 
 type Headers = ApiResponse['headers']
+
+export type Answered = Pick<Relayed, 'operation' | 'limits' | 'cancellation'>
 
 export interface Redaction {
   readonly fields: readonly string[]
@@ -48,21 +51,26 @@ export async function relayRedacted(
   call: Relayed,
   redaction: Redaction,
 ): Promise<RelayedResponse> {
-  const request = withoutByteRange(given)
+  const request = withoutGuess(withoutByteRange(given), call)
   const { accept = '' } = request.headers
   // It asks for what can be searched, as a tool's call does.
   const asked = SEARCHABLE.test(accept) ? accept : acceptFor(call.operation?.responses ?? [])
-  const response = await source.relay({ ...request, headers: { ...request.headers, accept: asked } }, call)
-  return redactAnswer(response, call, redaction)
+  const cancellation = new Cancellation()
+  call.cancellation.onCancel((reason) => cancellation.cancel(reason))
+  const sent = { ...request, headers: { ...request.headers, accept: asked } }
+  const response = await source.relay(sent, { ...call, cancellation })
+  return redactAnswer(response, call, redaction).catch((error) => {
+    // An answer that has stalled would stay open.
+    cancellation.cancel(error)
+    throw error
+  })
 }
 
-/** A page or a file is left as it is. */
-export function redactRecords(response: RelayedResponse, call: Relayed, redaction: Redaction) {
-  const holdsRecords = SEARCHABLE.test(`${response.headers['content-type']}`) || answersRecords(call.operation)
-  return holdsRecords ? redactAnswer(response, call, redaction) : response
-}
-
-async function redactAnswer(response: RelayedResponse, call: Relayed, redaction: Redaction): Promise<RelayedResponse> {
+export async function redactAnswer(
+  response: RelayedResponse,
+  call: Answered,
+  redaction: Redaction,
+): Promise<RelayedResponse> {
   const { operation, limits, cancellation } = call
   const { status } = response
   const redactor = new Redactor(redaction.fields)
@@ -96,6 +104,16 @@ function withoutByteRange<Request extends Pick<ApiRequest, 'headers'>>(request: 
   return range !== undefined && /bytes/i.test(range) ? { ...request, headers } : request
 }
 
+/** Frameworks make it a digest of the body. One that the API declares may be needed for a write. */
+const declaresEtag = (operation: Answered['operation']) =>
+  operation?.responses.some(({ headers }) => headers.includes('etag'))
+
+/** A read's 304 would confirm a guess at that digest. */
+function withoutGuess(request: RelayedRequest, { operation }: Answered): RelayedRequest {
+  const { 'if-none-match': _none, 'if-match': _any, ...headers } = request.headers
+  return isRead(request.method) && !declaresEtag(operation) ? { ...request, headers } : request
+}
+
 /** The headers and the body to pass on. A write or an error keeps its status, which still tells what happened. */
 function apply({ text, withheld: why }: Verdict, response: ApiResponse, { reads }: Redaction) {
   const { status, headers } = response
@@ -106,15 +124,14 @@ function apply({ text, withheld: why }: Verdict, response: ApiResponse, { reads 
   }
   if (text === undefined) return { headers, body: response.body }
   const type = headers['content-type']?.toString().replace(/(;\s*charset\s*=\s*)[^;]*/gi, '$1utf-8')
-  return { headers: { ...headers, 'content-type': type }, body: Buffer.from(text) }
+  return { headers: type ? { ...headers, 'content-type': type } : headers, body: Buffer.from(text) }
 }
 
-function safeHeaders(given: Headers, { operation }: Relayed, redactor: Redactor): Headers {
+function safeHeaders(given: Headers, { operation }: Answered, redactor: Redactor): Headers {
   const headers: Record<string, Headers[string]> = {}
   for (const [name, value] of Object.entries(given)) {
     if (value === undefined || OF_THE_BYTES.test(name)) continue
-    // Frameworks make it a digest of the body. One that the API declares may be needed for a write.
-    if (name === 'etag' && !operation?.responses.some((each) => each.headers.includes(name))) continue
+    if (name === 'etag' && !declaresEtag(operation)) continue
     if (name.startsWith('x-') && redactor.withholds(name.slice(2))) continue
     // A header's value must stay ASCII, which JSON that was written anew need not be.
     const safe = (text: string) => (redactor.inString(text) === text ? text : '[withheld]')

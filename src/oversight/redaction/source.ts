@@ -13,7 +13,7 @@ interface Current {
 let answers: Promise<typeof import('./answers.ts')> | undefined
 
 /** Each `import()` costs a tenth of a call, even once its module is loaded. */
-export const loadAnswers = () => (answers ??= import('./answers.ts'))
+const loadAnswers = () => (answers ??= import('./answers.ts'))
 
 /** Every answer of the API comes back through its source, so nothing that is built from one ever has the fields. */
 export function redacting(source: Source, current: Current): Source {

@@ -1,0 +1,57 @@
+import type { Log } from '../../base/log.ts'
+import { contentDecoder, encodingsIn } from '../../exchange/result/decompress.ts'
+import { replyToFailure } from '../../http/message.ts'
+import type { RelayedResponse } from '../../pipeline/source.ts'
+import { type Answered, redactAnswer, SEARCHABLE } from './answers.ts'
+import { answersRecords } from './body.ts'
+
+// A stranger's read in an app is redacted too, or an agent would get round that by dropping its token. Most strangers
+// are visitors, so their request runs as it came, and only an answer that holds records is changed on its way out.
+
+/** Gives what may go out in an answer's place, or nothing to leave it alone and unread. Never rejects. */
+export type Screen = (answer: RelayedResponse) => Promise<RelayedResponse> | undefined
+
+const OTHER_RECORDS = /csv|tab-separated|tsv|yaml|toml|(?<!xhtml\+|svg\+)xml/i
+/** What frameworks label JSON that a handler sends as a string. */
+const ANY_TEXT = /^$|^text\/(?:plain|html)|javascript/i
+/** JSON, or JSONP as Express writes it. */
+const OPENS_RECORDS = /^\s*(?:[[{]|\/\*\*\/)/
+const MOST_PADDING = 1024
+const KEPT_ON_FAILURE = /^(?:set-cookie|vary|access-control-.*)$/
+
+export function screenFor(call: Answered, fields: readonly string[], log: Log): Screen {
+  const redacted = (answer: RelayedResponse) => redactAnswer(answer, call, { fields, reads: true })
+
+  function search(answer: RelayedResponse) {
+    const type = `${answer.headers['content-type'] ?? ''}`
+    if (SEARCHABLE.test(type) || (OTHER_RECORDS.test(type) && answersRecords(call.operation))) return redacted(answer)
+    if (!ANY_TEXT.test(type) || answer.status < 200) return undefined
+    return opened(answer).then(([opening, whole]) => (OPENS_RECORDS.test(opening) ? redacted(whole) : whole))
+  }
+
+  return (answer) =>
+    search(answer)?.catch((error) => {
+      const { status, headers, body } = replyToFailure(error, log)
+      const kept = Object.entries(answer.headers).filter(([name]) => KEPT_ON_FAILURE.test(name))
+      return { status, headers: { ...Object.fromEntries(kept), ...headers }, body: [Buffer.from(body as string)] }
+    })
+}
+
+/** How an answer's text begins, and the answer without its compression. */
+async function opened(answer: RelayedResponse): Promise<[opening: string, whole: RelayedResponse]> {
+  const encodings = encodingsIn(answer.headers['content-encoding'])
+  const chunks = contentDecoder(encodings)?.(answer.body)[Symbol.asyncIterator]()
+  if (!chunks) return ['', answer]
+  let start: Uint8Array = Buffer.alloc(0)
+  while (start.length < MOST_PADDING && `${start}`.trim() === '') {
+    const { done, value } = await chunks.next()
+    if (done) break
+    start = Buffer.concat([start, value])
+  }
+  async function* body() {
+    yield start
+    yield* { [Symbol.asyncIterator]: () => chunks as AsyncIterator<Uint8Array> }
+  }
+  const plain = encodings.length > 0 && { 'content-encoding': undefined, 'content-length': undefined }
+  return [`${start.subarray(0, MOST_PADDING)}`, { ...answer, headers: { ...answer.headers, ...plain }, body: body() }]
+}
