@@ -21,6 +21,7 @@ interface LastSignIn {
 
 export const PERSON = 'person'
 const DEFAULT_MAX_AGE = '30d'
+const MOST_SEARCHED = 1000
 const SUBJECT = /^\P{Cc}{1,256}$/u
 
 /** A group that someone named `*` at the provider must not stand for every role. */
@@ -55,6 +56,13 @@ export async function asLastSignedIn(environment: Environment, signIn: SignInOpt
 
 export const nameOfPerson = async ({ store }: Environment, subject: string): Promise<string | undefined> =>
   nameIn((await store.records.get<LastSignIn>(PERSON, subject))?.value.claims)
+
+/** A hint for one who gave a person's name, where the provider's subjects are numbers. */
+export async function subjectsNamed({ store }: Environment, name: string): Promise<string> {
+  const people = await store.records.list<LastSignIn>({ kind: PERSON, limit: MOST_SEARCHED })
+  const subjects = people.flatMap(({ id, value }) => (nameIn(value.claims) === name ? JSON.stringify(id) : []))
+  return subjects.length > 0 ? ` That is the name of the subject ${subjects.join(' and ')}.` : ''
+}
 
 /** Notes a sign-in, and gives the person. Throws FORBIDDEN for one who may not come in. */
 export async function admit({ store, settings, log }: Environment, signIn: SignInOptions, claims: JsonObject) {

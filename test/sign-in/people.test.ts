@@ -105,6 +105,17 @@ test('a subject that cannot be trusted signs nobody in', async () => {
   expect(await refusal({ email: 'one@example.invalid' })).toContain('not verified')
 })
 
+test('removing a person by their name removes nobody, and says whose name it is', async () => {
+  const gateway = await open(LINKED)
+  const person = await signedIn(gateway, { sub: 'user-1', preferred_username: 'dana' })
+  const operator = await issue(gateway, 'onesurface:operator', ['*', 'tokens:write'])
+  expect(await gateway.browser().manage('DELETE /people/dana', undefined, operator)).toMatchObject({
+    status: 404,
+    detail: 'Nobody here has the subject "dana". That is the name of the subject "user-1".',
+  })
+  expect(await person.subject()).toBe('user-1')
+})
+
 test('a name that passes to another account inherits nothing, and is free once its person is removed', async () => {
   const gateway = await open(LINKED, { claims: { subject: 'preferred_username' } })
   const first = await signedIn(gateway, { sub: '1', preferred_username: 'user-1' })
