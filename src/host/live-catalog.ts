@@ -47,7 +47,9 @@ export class LiveCatalog {
   #adopt(snapshot: Snapshot, catalog: Catalog, settings: Settings): Catalog {
     this.#derived = { snapshot, catalog }
     if (settings.subjects) {
-      const rules = Array.from(catalog.entries.values(), ({ rule }) => rule)
+      const rules = [...catalog.entries.values()].flatMap(({ rule, approval }) =>
+        approval?.by ? [rule, approval.by] : rule,
+      )
       for (const advice of adviseOnRoles(settings, rules)) this.#diagnostics.warn(advice)
     }
     this.announce()

@@ -11,6 +11,13 @@ const DELETE = 'DELETE /teams/red/users/7'
 
 const lines = ({ seen }) => seen.map(({ line }) => line)
 
+test('a role that only approvers need is no unknown role', async () => {
+  const { logs } = await startApp({ ...BY_ADMIN, subjects: { dana: ['admin'], sam: ['admins'] } })
+  expect(logs.filter((line) => line.startsWith('subjects:'))).toEqual([
+    'subjects: neither "roles" nor any operation has the role "admins". Did you mean "admin"?',
+  ])
+})
+
 test('a held call runs once its owner approves it, and only once', async () => {
   const app = await startApp(DELETES)
   const agent = await app.issue({ name: 'Laptop' })
