@@ -36,7 +36,10 @@ describe('search mode', () => {
     const args = { ws: 'a', title: 't' }
     expect((await use('call_read_tool', { name, arguments: args })).detail).toContain('Run it with call_write_tool')
     expect((await use('call_write_tool', { name: 'create_isue' })).detail).toContain('Did you mean "create_issue"')
-    expect((await use('call_write_tool', { name, ...args })).code).toBe('INVALID_ARGUMENTS')
+    expect(await use('call_write_tool', { name, ...args })).toMatchObject({
+      code: 'INVALID_ARGUMENTS',
+      detail: expect.stringContaining('own arguments in "arguments"'),
+    })
     expect([await use('call_write_tool', { name, arguments: args }), await use(name, args)]).toEqual([ISSUE, ISSUE])
     expect(app.seen).toHaveLength(2)
   })

@@ -1,4 +1,4 @@
-import type { SurfaceError } from '../../base/errors.ts'
+import { SurfaceError } from '../../base/errors.ts'
 import type { JsonObject } from '../../base/json.ts'
 import { closedObject } from '../../catalog/settings-schema.ts'
 import { argumentsOf, type BuiltInTool, entryOf } from '../tools/built-in.ts'
@@ -19,6 +19,11 @@ const input = closedObject<Arguments>(
   ['name'],
 )
 
+function withAdvice(error: SurfaceError, given: JsonObject): SurfaceError {
+  if (Object.keys(given).every((key) => key === 'name' || key === 'arguments')) return error
+  return new SurfaceError(error.code, `${error.message} Put the tool's own arguments in "arguments".`)
+}
+
 /** Its call is that of the tool which it names, and is authorized, counted and recorded as that. */
 function callTool(name: string, description: string, reads: boolean): BuiltInTool {
   const entry = entryOf(name, description, input, reads)
@@ -30,7 +35,7 @@ function callTool(name: string, description: string, reads: boolean): BuiltInToo
       try {
         inner = argumentsOf<Arguments>(input, given, context.limits)
       } catch (error) {
-        return failing(name, () => error as SurfaceError)
+        return failing(name, () => withAdvice(error as SurfaceError, given))
       }
       const intent = openTool(inner.name, inner.arguments ?? {}, context)
       return reads ? onlyReading(inner.name, intent, context, 'call_write_tool') : intent
@@ -40,7 +45,7 @@ function callTool(name: string, description: string, reads: boolean): BuiltInToo
 
 export const callReadTool = callTool(
   'call_read_tool',
-  'Runs a found tool that only reads. Any tool takes an argument such as _fields:["id","user.name"] to trim its answer.',
+  'Runs a found tool that only reads. To trim an answer, put _fields:["id","user.name"] in arguments.',
   true,
 )
 export const callWriteTool = callTool('call_write_tool', 'Runs a found tool that creates, changes or deletes.', false)

@@ -26,7 +26,7 @@ const input = closedObject<Arguments>({
     description: 'Gives their TypeScript signatures.',
   },
   name: { type: 'string', description: 'Or one tool in full, as JSON Schema.' },
-  path: { type: 'string', description: 'A folded or omitted part.' },
+  path: { type: 'string', description: 'With name: a folded or omitted part.' },
 })
 
 const entry = entryOf(name, 'Tells what tools take and return.', input)

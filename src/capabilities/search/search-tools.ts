@@ -29,7 +29,7 @@ const WEAK_MATCH = 'Weak match. If a tool fits, use describe_tool. Else try othe
 
 const input = closedObject<Arguments>({
   query: { type: 'string', description: 'The task in plain words.' },
-  resource: { type: 'string', description: 'Only its tools. Alone, lists them.' },
+  resource: { type: 'string', description: 'Search only this. Without query, lists its tools.' },
   limit: { type: 'integer', minimum: 1, maximum: 100, default: DEFAULT_RESULTS },
 })
 
