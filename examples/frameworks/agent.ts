@@ -6,12 +6,14 @@ import { toolsFor } from 'onesurface/ai'
 import { elysia } from 'onesurface/elysia'
 
 const surface = createSurface({ name: 'acme', store: memoryStore() })
-new Elysia().use(elysia(surface)).post('/issues', ({ body, principal }) => ({ ...body, by: principal?.subject }), {
-  body: t.Object({ title: t.String({ minLength: 1 }) }),
-  detail: { summary: 'Create an issue', 'x-tool': { name: 'create_issue' } },
-})
+new Elysia()
+  .use(elysia(surface))
+  .post('/workspaces/:ws/issues', ({ body, principal }) => ({ ...body, by: principal?.subject }), {
+    body: t.Object({ title: t.String({ minLength: 1 }) }),
+    detail: { summary: 'Create an issue', 'x-tool': { name: 'create_issue' } },
+  })
 
-const { token } = await surface.tokens.issue({ subject: 'user-1', scopes: ['issues:write'] })
+const { token } = await surface.tokens.issue({ subject: 'user-1', scopes: ['issues:write'], bind: { ws: 'acme' } })
 const agent = surface.agent(token)
 const result = await agent.call('create_issue', { title: 'Fix login' })
 console.log(JSON.stringify(result.content))

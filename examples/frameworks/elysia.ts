@@ -3,7 +3,7 @@ import { Elysia, t } from 'elysia'
 import { createSurface, memoryStore } from 'onesurface'
 import { elysia } from 'onesurface/elysia'
 
-const surface = createSurface({ name: 'acme', store: memoryStore() })
+export const surface = createSurface({ name: 'acme', store: memoryStore() })
 
 const app = new Elysia('Bun' in globalThis ? {} : { adapter: node() })
   .use(elysia(surface))
