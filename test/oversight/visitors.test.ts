@@ -1,4 +1,5 @@
 import { Readable } from 'node:stream'
+import { pipeline } from 'node:stream/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
 import swagger from '@fastify/swagger'
 import compression from 'compression'
@@ -98,6 +99,39 @@ describe.each(['ahead of', 'behind'])('with sessions and compression %s the guar
     await expect.poll(async () => made === (await sleep(50).then(() => made)), { timeout: 10_000 }).toBe(true)
     await body.cancel()
     await closed
+  })
+})
+
+describe("a visitor's answer, however Node is given it", () => {
+  const JSON_TYPE = { 'content-type': 'application/json' }
+  const whole = JSON.stringify(USER)
+  const page = '<p>'.repeat(100_000)
+
+  test.each([
+    ['in chunks', (response) => response.writeHead(200, { ...JSON_TYPE, 'transfer-encoding': 'chunked' }).end(whole)],
+    ['with no reason phrase', (response) => response.writeHead(200, null, { 'content-type': 'text/json' }).end(whole)],
+    ['with headers as a list', (response) => response.writeHead(200, ['x-a', ['1', '2'], 'x-b', '3']).end(whole)],
+    ['with a write after the end', (response) => response.json(USER).write('more')],
+    ['sent twice', (response) => response.json(USER).json({ id: 2 })],
+    [
+      'after a head that was refused',
+      (response) => {
+        expect(() => response.writeHead(200, { 'content-type': 'image/png', 'x-a': undefined })).toThrow()
+        response.type('json').send(whole)
+      },
+    ],
+    [
+      'as events that are labelled as text',
+      (response) => response.type('text').send(`data: ${whole}\n\n`),
+      'data: {"id":1}\n\n',
+    ],
+    ['as a log', (response) => response.type('text').send('[info] email sent'), '[info] email sent'],
+    ['by a pipeline', (response) => pipeline([page, page, page], response.type('html')), page.repeat(3)],
+  ])('%s', async (_way, answer, expected = '{"id":1}') => {
+    const app = createApp().get('/answer', open(), (_request, response) => void answer(response))
+    await express(testSurface(REDACT), app)
+    const response = await fetch(`${(await serve(app)).url}/answer`)
+    expect([response.status, (await response.text()) === expected]).toEqual([200, true])
   })
 })
 

@@ -10,14 +10,11 @@ export function screenAnswer(response: ServerResponse, screen: Screen): void {
   let isDecided = false
   /** What the app writes, if the screen wants it. */
   let held: PassThrough | undefined
+  /** A `drain` is either that of `held`, for the app, or that of the connection, for `send`. */
   let isTellingApp = false
 
-  function decide(status: number, given: unknown): void {
+  function decide(status: number): void {
     isDecided = true
-    // Node takes headers as an object, as pairs or as a flat list.
-    const list = Array.isArray(given) ? given.flat() : Object.entries(given ?? {}).flat()
-    for (let at = 0; at < list.length; at += 2) response.removeHeader(list[at])
-    for (let at = 0; at < list.length; at += 2) response.appendHeader(list[at], list[at + 1])
     const headers = Object.entries(response.getHeaders()).map(([name, value]) => [name, textOf(value)])
     const body = new PassThrough()
     const answer = screen({ status, headers: Object.fromEntries(headers), body })
@@ -34,17 +31,17 @@ export function screenAnswer(response: ServerResponse, screen: Screen): void {
   }
 
   async function send({ status, headers, body }: RelayedResponse): Promise<void> {
+    const whole: Uint8Array | undefined = Array.isArray(body) ? body[0] : undefined
+    const framing = whole && { 'content-length': `${whole.length}`, 'transfer-encoding': undefined, trailer: undefined }
     Reflect.deleteProperty(response, 'headersSent')
-    for (const name of response.getHeaderNames()) if (headers[name] === undefined) response.removeHeader(name)
-    for (const [name, value] of Object.entries(headers)) if (value !== undefined) response.setHeader(name, value)
-    if (Array.isArray(body) && body[0]) response.setHeader('content-length', body[0].length)
+    replaceHeaders(response, { ...headers, ...framing })
     below.writeHead.call(response, status)
     let resume = () => {}
     for (const name of ['drain', 'close']) below.on.call(response, name, () => isTellingApp || resume())
     // The first event of a stream may be long in coming.
     if (!Array.isArray(body)) below.write.call(response, Buffer.alloc(0), 'utf8')
     for await (const chunk of body) {
-      const hasRoom = below.write.call(response, chunk, 'utf8')
+      const hasRoom = response.req.method === 'HEAD' || below.write.call(response, chunk, 'utf8')
       // The app's own flush of its compression came before this write.
       ;(response as { flush?(): void }).flush?.()
       if (!hasRoom && !response.destroyed) await new Promise<void>((resolve) => (resume = resolve))
@@ -53,19 +50,18 @@ export function screenAnswer(response: ServerResponse, screen: Screen): void {
   }
 
   around(response, 'writeHead', (writeHead) => (status, ...rest) => {
-    if (held) return response
-    if (isDecided) return writeHead(status, ...rest)
-    decide(
-      status,
-      rest.find((each) => typeof each === 'object'),
-    )
+    if (!isDecided) {
+      setHeadersGiven(response, rest)
+      decide(status)
+    }
     return held ? response : writeHead(status, ...rest.filter((each) => typeof each === 'string'))
   })
+
   const whileHeld = {
-    write: (body: PassThrough, all: unknown[]) => Reflect.apply(body.write, body, all),
+    write: (body: PassThrough, all: unknown[]) => !body.writableEnded && Reflect.apply(body.write, body, all),
     flushHeaders() {},
     end(body: PassThrough, all: unknown[]) {
-      Reflect.apply(body.end, body, all)
+      if (!body.writableEnded) Reflect.apply(body.end, body, all)
       // By this Fastify knows that a hook has answered, and that the handler must not run.
       return Object.defineProperty(response, 'writableEnded', { value: true, configurable: true })
     },
@@ -75,13 +71,27 @@ export function screenAnswer(response: ServerResponse, screen: Screen): void {
       if (!isDecided) response.writeHead(response.statusCode)
       return held ? instead(held, all) : original(...all)
     })
-  // Compression below would hand the app's listener to its own stream, which the app no longer fills.
-  around(
-    response,
-    'on',
-    (on) => (name, listener) =>
-      held && name === 'drain' ? EventEmitter.prototype.on.call(response, name, listener) : on(name, listener),
-  )
+
+  around(response, 'on', (on) => (name, listener) => {
+    if (name !== 'drain') return on(name, listener)
+    const own = Object.assign(() => (!held || isTellingApp) && listener.call(response), { listener })
+    // Compression below would hand it to its own stream, which the app no longer fills.
+    return held ? EventEmitter.prototype.on.call(response, name, own) : on(name, own)
+  })
 }
 
 const textOf = (value: unknown) => (Array.isArray(value) ? value.map(String) : String(value))
+
+/** `writeHead` takes them as an object, as pairs or as a flat list. */
+function setHeadersGiven(response: ServerResponse, all: readonly unknown[]): void {
+  const given = all.find((each) => each && typeof each === 'object') ?? {}
+  const listed = Array.isArray(given) ? given : Object.entries(given)
+  const flat = Array.isArray(listed[0]) ? listed.flat() : listed
+  for (let at = 0; at < flat.length; at += 2) response.removeHeader(flat[at])
+  for (let at = 0; at < flat.length; at += 2) response.appendHeader(flat[at], flat[at + 1])
+}
+
+function replaceHeaders(response: ServerResponse, headers: RelayedResponse['headers']): void {
+  for (const name of response.getHeaderNames()) if (headers[name] === undefined) response.removeHeader(name)
+  for (const [name, value] of Object.entries(headers)) if (value !== undefined) response.setHeader(name, value)
+}

@@ -3,8 +3,6 @@ import { bodyInit } from '../../http/fetch.ts'
 import type { Incoming } from '../../http/message.ts'
 import { chunksOf, headersOf } from './dispatch.ts'
 
-const BODILESS = new Set([204, 205, 304])
-
 /** The app's answer to a stranger, once it has been through `screen`. */
 export async function screened(response: Response, screen: Screen, incoming: Incoming): Promise<Response> {
   // Taking a body may use it up, so that waits until the screen reads.
@@ -20,5 +18,5 @@ export async function screened(response: Response, screen: Screen, incoming: Inc
     [values].flat().map((value): [string, string] => [name, value]),
   )
   const sent = Symbol.asyncIterator in body ? body : Buffer.concat([...body])
-  return new Response(BODILESS.has(status) ? null : bodyInit(sent), { status, headers })
+  return new Response(status === 205 ? null : bodyInit(sent), { status, headers })
 }

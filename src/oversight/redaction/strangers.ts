@@ -3,7 +3,7 @@ import { contentDecoder, encodingsIn } from '../../exchange/result/decompress.ts
 import { replyToFailure } from '../../http/message.ts'
 import type { RelayedResponse } from '../../pipeline/source.ts'
 import { type Answered, redactAnswer, SEARCHABLE } from './answers.ts'
-import { answersRecords } from './body.ts'
+import { answersRecords, isByteRange } from './body.ts'
 
 // A stranger's read in an app is redacted too, or an agent would get round that by dropping its token. Most strangers
 // are visitors, so their request runs as it came, and only an answer that holds records is changed on its way out.
@@ -14,24 +14,35 @@ export type Screen = (answer: RelayedResponse) => Promise<RelayedResponse> | und
 const OTHER_RECORDS = /csv|tab-separated|tsv|yaml|toml|(?<!xhtml\+|svg\+)xml/i
 /** What frameworks label JSON that a handler sends as a string. */
 const ANY_TEXT = /^$|^text\/(?:plain|html)|javascript/i
-/** JSON, or JSONP as Express writes it. */
-const OPENS_RECORDS = /^\s*(?:[[{]|\/\*\*\/)/
+/** JSON, or JSONP as Express writes it. A log's `[info]` and a script's `{` are neither. */
+const OPENS_RECORDS = /^\s*(?:\{\s*(?:["}]|$)|\[\s*(?:[[{"]|[\w.+-]*\s*(?:,|$))|\/\*\*\/)/
+const OPENS_EVENTS = /^(?:(?:event|id|retry)?:.*\r?\n+)*data: ?[[{"]/
 const MOST_PADDING = 1024
 const KEPT_ON_FAILURE = /^(?:set-cookie|vary|access-control-.*)$/
 
 export function screenFor(call: Answered, fields: readonly string[], log: Log): Screen {
   const redacted = (answer: RelayedResponse) => redactAnswer(answer, call, { fields, reads: true })
 
+  async function byItsOpening(answer: RelayedResponse) {
+    const [opening, whole] = await opened(answer)
+    if (OPENS_RECORDS.test(opening)) return redacted(whole)
+    if (!OPENS_EVENTS.test(opening)) return whole
+    return redacted({ ...whole, headers: { ...whole.headers, 'content-type': 'text/event-stream' } })
+  }
+
   function search(answer: RelayedResponse) {
-    const type = `${answer.headers['content-type'] ?? ''}`
-    if (SEARCHABLE.test(type) || (OTHER_RECORDS.test(type) && answersRecords(call.operation))) return redacted(answer)
-    if (!ANY_TEXT.test(type) || answer.status < 200) return undefined
-    return opened(answer).then(([opening, whole]) => (OPENS_RECORDS.test(opening) ? redacted(whole) : whole))
+    const { status, headers } = answer
+    const type = `${headers['content-type'] ?? ''}`
+    if (status < 200 || status === 204 || status === 304) return undefined
+    if (SEARCHABLE.test(type)) return redacted(answer)
+    const isText = ANY_TEXT.test(type)
+    if (isText && !isByteRange(answer)) return byItsOpening(answer)
+    return (isText || OTHER_RECORDS.test(type)) && answersRecords(call.operation) ? redacted(answer) : undefined
   }
 
   return (answer) =>
     search(answer)?.catch((error) => {
-      const { status, headers, body } = replyToFailure(error, log)
+      const { status, headers, body } = replyToFailure(call.cancellation.reason ?? error, log)
       const kept = Object.entries(answer.headers).filter(([name]) => KEPT_ON_FAILURE.test(name))
       return { status, headers: { ...Object.fromEntries(kept), ...headers }, body: [Buffer.from(body as string)] }
     })
