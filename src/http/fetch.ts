@@ -1,9 +1,11 @@
+import type { IncomingMessage } from 'node:http'
 import { Cancellation } from '../base/cancellation.ts'
 import { SurfaceError } from '../base/errors.ts'
 import { defaultLimits } from '../base/limits.ts'
 import type { Background } from '../base/platform.ts'
 import { alreadyRead, READ_WHOLE_BYTES, RequestReader, requestCutOff, requestTooLarge } from './body.ts'
 import type { Incoming, Reply } from './message.ts'
+import { buffered } from './node.ts'
 import { Pieces } from './pieces.ts'
 
 /** What a host knows of a request beyond the `Request`. */
@@ -80,9 +82,12 @@ export class FetchIncoming implements Incoming {
 
   async #feed(reader: RequestReader, length: number): Promise<void> {
     // The server holds a body to its declared length, and reading a short one whole is far cheaper than a stream.
-    // Not so under srvx, Elysia's server on Node, which marks its requests and would first build a real one.
-    if (length > 0 && length <= READ_WHOLE_BYTES && !('runtime' in this.#request))
-      reader.add(new Uint8Array(await this.#request.arrayBuffer()))
+    const isShort = length > 0 && length <= READ_WHOLE_BYTES
+    // srvx, Elysia's server on Node, would first build a real request, but it hands over Node's own.
+    const { runtime } = this.#request as { runtime?: { node?: { req: IncomingMessage } } }
+    const message = runtime?.node?.req
+    if (isShort && message && isWaiting(message, length)) reader.add(Buffer.concat(buffered(message)))
+    else if (isShort && !runtime) reader.add(new Uint8Array(await this.#request.arrayBuffer()))
     else
       for await (const chunk of this.#request.body ?? []) {
         await reader.add(chunk)
@@ -97,9 +102,13 @@ export class FetchIncoming implements Incoming {
   }
 }
 
-export const toResponse = ({ status, headers, body }: Reply): Response =>
+/** All of the body has come, and nobody has begun to read it. */
+const isWaiting = ({ readableLength, readableFlowing, readableEncoding }: IncomingMessage, length: number) =>
+  readableLength === length && readableFlowing === null && !readableEncoding
+
+export const toResponse = ({ status, headers, body }: Reply, Kind = Response): Response =>
   // Replies share their headers, and @hono/node-server writes into those that it is given.
-  new Response(replyBody(body), { status, headers: { ...headers } })
+  new Kind(replyBody(body), { status, headers: { ...headers } })
 
 /** Bun sends a longer body that was not ready at once in 15 system calls, and the same as a stream in far fewer. */
 const LONGEST_PLAIN_BODY = process.versions.bun ? 16_000 : Number.POSITIVE_INFINITY

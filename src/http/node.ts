@@ -131,7 +131,7 @@ const hasArrived = ({ complete, httpVersionMajor, destroyed }: IncomingMessage) 
   complete && httpVersionMajor < 2 && !destroyed
 
 /** On Bun and from Node 26 on, `read` gives one chunk at a time. */
-function buffered(message: IncomingMessage): Uint8Array[] {
+export function buffered(message: IncomingMessage): Uint8Array[] {
   const chunks: Uint8Array[] = []
   for (let chunk = message.read(); chunk !== null; chunk = message.read()) chunks.push(chunk)
   return chunks

@@ -86,6 +86,7 @@ function install(app: AnyElysia, surface: Surface, options: ElysiaOptions): AnyE
   const earlier = new Set(app.routes)
   let table: RouteTable | undefined
   let hasStarted = false
+  let OwnResponse: typeof Response | undefined
   const entrances = entrancesOf((request) => app.fetch(request))
   const mount = mountSurface(surface, {
     ...entrances,
@@ -145,7 +146,7 @@ function install(app: AnyElysia, surface: Surface, options: ElysiaOptions): AnyE
       const found = current.find(method, splitTarget(incoming.target)[0])
       const pending = found ? judge(current, incoming, method, found) : mount.guard(incoming, undefined)
       const verdict = pending instanceof Promise ? await pending : pending
-      if (verdict.reply) return toResponse(verdict.reply)
+      if (verdict.reply) return toResponse(verdict.reply, ownResponse())
       request[PASSED] = { incoming, found, principal: verdict.principal, isScreened: verdict.screen !== undefined }
       if (!verdict.screen) return
       // No hook sees the final response, so the request is handed in again. Earlier hooks then set their headers anew.
@@ -185,6 +186,10 @@ function install(app: AnyElysia, surface: Surface, options: ElysiaOptions): AnyE
     // An app that is left its own requests may have a use of its own for the name.
     if (mount.guardsPeople || context.principal === undefined) context.principal = verdict.principal
   }
+
+  /** On Node, Elysia's server has a `Response` of its own, which it sends for far less than a real one. */
+  const ownResponse = () =>
+    (OwnResponse ??= (app['~adapter'].handler.mapCompactResponse('') as Response).constructor as typeof Response)
 
   const incomingOf = (request: Request) =>
     new FetchIncoming(request, request, { address: () => peerAddress(request, app.server) })
