@@ -10,7 +10,7 @@ new Elysia()
   .use(elysia(surface))
   .post('/workspaces/:ws/issues', ({ body, principal }) => ({ ...body, by: principal?.subject }), {
     body: t.Object({ title: t.String({ minLength: 1 }) }),
-    detail: { summary: 'Create an issue', 'x-tool': { name: 'create_issue' } },
+    detail: { tags: ['Issues'], summary: 'Create an issue', 'x-tool': { name: 'create_issue' } },
   })
 
 const { token } = await surface.tokens.issue({ subject: 'user-1', scopes: ['issues:write'], bind: { ws: 'acme' } })
