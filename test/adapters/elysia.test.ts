@@ -405,3 +405,10 @@ test('on Node, a file that is relayed to an agent leaves the process running', a
     expect(await response.text()).toBe(await readFile(path, 'utf8'))
   }
 })
+
+test("a stranger's request is redacted each time that it is handed in", async () => {
+  const { app } = guarded({ redact: { fields: 'email' } })
+  app.get('/me', () => ({ id: 1, email: 'x' }), { detail: { 'x-access': 'public' } })
+  const request = new Request('http://localhost/me')
+  for (const _time of [1, 2]) expect(await (await app.handle(request)).json()).toEqual({ id: 1 })
+})

@@ -53,12 +53,12 @@ interface Passed {
   /** The route for which it passed. */
   readonly found: Found | undefined
   readonly principal: Principal | undefined
-  readonly isScreened: boolean
 }
 
 // A WeakMap would cost a tenth of the guard's time.
 const PASSED = Symbol('passed')
 type Marked = Request & { [PASSED]?: Passed }
+type Arrival = { readonly request: Marked; readonly set?: Context['set'] }
 
 /**
  * Begins a plugin whose routes declare `x-access`, or whose macros `accessFrom` reads. It also types `principal`.
@@ -86,6 +86,8 @@ function install(app: AnyElysia, surface: Surface, options: ElysiaOptions): AnyE
   const earlier = new Set(app.routes)
   let table: RouteTable | undefined
   let hasStarted = false
+  /** Requests whose answer is being screened. */
+  const handedIn = new WeakSet<Request>()
   let OwnResponse: typeof Response | undefined
   const entrances = entrancesOf((request) => app.fetch(request))
   const mount = mountSurface(surface, {
@@ -131,14 +133,8 @@ function install(app: AnyElysia, surface: Surface, options: ElysiaOptions): AnyE
   }
 
   /** The first check, before Elysia reads a body or runs a later hook. */
-  async function atBoundary({
-    request,
-    set,
-  }: {
-    request: Marked
-    set?: Context['set']
-  }): Promise<Response | undefined> {
-    if (request[PASSED]?.isScreened) return
+  async function atBoundary({ request, set }: Arrival): Promise<Response | undefined> {
+    if (request[PASSED] && handedIn.has(request)) return
     const incoming = incomingOf(request)
     try {
       const current = table ?? (await routes())
@@ -147,11 +143,13 @@ function install(app: AnyElysia, surface: Surface, options: ElysiaOptions): AnyE
       const pending = found ? judge(current, incoming, method, found) : mount.guard(incoming, undefined)
       const verdict = pending instanceof Promise ? await pending : pending
       if (verdict.reply) return toResponse(verdict.reply, ownResponse())
-      request[PASSED] = { incoming, found, principal: verdict.principal, isScreened: verdict.screen !== undefined }
+      request[PASSED] = { incoming, found, principal: verdict.principal }
       if (!verdict.screen) return
       // No hook sees the final response, so the request is handed in again. Earlier hooks then set their headers anew.
       if (set) set.headers = {}
-      return await screened(await app.fetch(request), verdict.screen, incoming)
+      handedIn.add(request)
+      const answer = await Promise.resolve(app.fetch(request)).finally(() => handedIn.delete(request))
+      return await screened(answer, verdict.screen, incoming)
     } catch (error) {
       return toResponse(mount.refusal(error))
     }

@@ -1,4 +1,5 @@
 import { Readable } from 'node:stream'
+import { bodyInit } from '../../http/fetch.ts'
 
 /** Servers accept a stream of strings, so frameworks make them. */
 export type BodyStream = ReadableStream<Uint8Array | string>
@@ -18,7 +19,7 @@ export function takeBody(response: Response): string | BodyStream | null {
     const held = response as SrvxResponse
     const { body } = held._toNodeResponse()
     // Undici's own stream around a file ends the process if it is cancelled near its end.
-    if (body instanceof Readable) return Readable.toWeb(body) as BodyStream
+    if (body instanceof Readable) return bodyInit(body) as BodyStream
     return typeof body === 'string' ? body : new held.constructor(body).body
   }
   // @hono/node-server holds `[status, body]`.
