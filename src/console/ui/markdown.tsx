@@ -54,7 +54,7 @@ export function Markdown({ text }: { text: string }) {
 }
 
 /** Most lines have none, and the lexer is slow to start. */
-const MARKUP = /[`*_~[<\\]/
+const MARKUP = /[`*_~[<&\\]/
 const CUT_LINK = /\[([^[\]]*)(?:\]\([^()]*)?…$/
 
 /** One line, perhaps cut short, with no links, so that it can stand inside one. */
