@@ -35,10 +35,13 @@ const shortly = datesAs({ month: 'short', day: 'numeric', hour: 'numeric', minut
 /** An address can hold any text where a time belongs. */
 export const shortMoment = (iso: string): string => (Number.isNaN(Date.parse(iso)) ? iso : shortly(iso))
 
+let relative: Intl.RelativeTimeFormat | undefined
+
 export function fromNow(iso: string): string {
   const gap = Date.parse(iso) - Date.now()
   const unit = UNITS.find(([, length]) => Math.abs(gap) >= length * 0.99)
-  if (unit) return new Intl.RelativeTimeFormat('en').format(Math.round(gap / unit[1]), unit[0])
+  relative ??= new Intl.RelativeTimeFormat('en')
+  if (unit) return relative.format(Math.round(gap / unit[1]), unit[0])
   return gap > 5000 ? 'within a minute' : 'just now'
 }
 
