@@ -6,7 +6,7 @@ import type { Catalog, Snapshot } from '../catalog/catalog.ts'
 import { absence, absentAmong, joinCatalogs, unavailableApi } from '../catalog/join.ts'
 import { belowMount } from '../catalog/namespace.ts'
 import { Runtime } from '../host/runtime.ts'
-import { splitTarget } from '../http/message.ts'
+import { withoutQuery } from '../http/message.ts'
 import type { Operation } from '../openapi/api.ts'
 import type { ApiState } from '../pipeline/source.ts'
 import type { SurfaceOptions } from '../settings/options.ts'
@@ -169,7 +169,7 @@ export class Gateway implements ApiHost {
     const upstream = this.upstreamOf(operation)
     if (!operation.api || operation.pathParameters.length === 0) return upstream
     const own = { origin: upstream.connection.origin, basePath: upstream.basePathOf(operation) }
-    if (!trespasses(this.neighboursOf(operation.api), own, operation, splitTarget(target)[0])) return upstream
+    if (!trespasses(this.neighboursOf(operation.api), own, operation, withoutQuery(target))) return upstream
     throw new SurfaceError('BAD_REQUEST', 'These path values lead to another API, so nothing was sent.')
   }
 

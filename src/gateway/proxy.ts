@@ -6,7 +6,7 @@ import type { Entry } from '../catalog/entries.ts'
 import { unavailableApi } from '../catalog/join.ts'
 import { apiAt, belowMount } from '../catalog/namespace.ts'
 import { relay } from '../host/http-door.ts'
-import { type Incoming, methodNotAllowed, replyToFailure, splitTarget } from '../http/message.ts'
+import { type Incoming, methodNotAllowed, replyToFailure, withoutQuery } from '../http/message.ts'
 import { sendReply } from '../http/node.ts'
 import { checkOrigin, isCrossSite } from '../http/origin.ts'
 import type { Pipeline } from '../pipeline/capability.ts'
@@ -38,7 +38,7 @@ function destinationOf(
   settings: Settings,
 ): Destination {
   if (target.includes('#')) throw new SurfaceError('BAD_REQUEST', 'A request may not hold "#". Write it as %23.')
-  const [path] = splitTarget(target)
+  const path = withoutQuery(target)
   const match = router.match(method, path)
   if (match) {
     const hazard = router.hazard(match.operation, belowMount(match.operation.api, path))

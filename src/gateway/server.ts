@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net'
 import type { Duplex } from 'node:stream'
 import { messageOf, SurfaceError } from '../base/errors.ts'
 import { createEndpoints } from '../host/endpoints.ts'
-import { splitTarget } from '../http/message.ts'
+import { withoutQuery } from '../http/message.ts'
 import { NodeIncoming, sendReply } from '../http/node.ts'
 import { nodeHttp } from '../http/node-http.ts'
 import { requestTooSlow } from '../http/pace.ts'
@@ -45,7 +45,7 @@ export async function listen(gateway: Gateway, host: string, port = DEFAULT_PORT
     })
     const incoming = new NodeIncoming(message, response)
     if (!server.listening) response.setHeader('connection', 'close')
-    if (endpoints.owns(splitTarget(incoming.target)[0]))
+    if (endpoints.owns(withoutQuery(incoming.target)))
       endpoints.handle(incoming).then((reply) => sendReply(response, reply))
     else proxy(runtime, incoming, response)
   }

@@ -1,5 +1,5 @@
 import type { Limits } from '../base/limits.ts'
-import { type Incoming, type Reply, splitTarget } from '../http/message.ts'
+import { type Incoming, type Reply, withoutQuery } from '../http/message.ts'
 import { isCrossSite } from '../http/origin.ts'
 import { callerOf } from '../identity/callers.ts'
 import type { Source } from '../pipeline/source.ts'
@@ -20,7 +20,7 @@ export async function answerPreflight(app: Source, incoming: Incoming, limits: L
   const headers = { [ASKED_METHOD]: method, ...headersNamed(/^(?:access-control-.*|origin|host)$/, incoming.headers()) }
   const caller = callerOf(undefined, 'http', incoming)
   const response = await app.relay(
-    { method: 'OPTIONS', target: splitTarget(target)[0], headers },
+    { method: 'OPTIONS', target: withoutQuery(target), headers },
     { parameters: {}, caller, principal: undefined, cancellation, limits },
   )
   discard(response)

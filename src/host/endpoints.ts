@@ -1,9 +1,10 @@
 import type { Endpoint } from '../http/endpoint.ts'
-import { type Incoming, type Reply, replyToFailure, splitTarget } from '../http/message.ts'
+import { type Incoming, type Reply, replyToFailure, withoutQuery } from '../http/message.ts'
 import { checkOrigin } from '../http/origin.ts'
 import { oauthServerEndpoint, serverMetadataEndpoint } from '../oauth-server/endpoint.ts'
 import { probesEndpoint } from '../operations/probes.ts'
 import type { Pipeline } from '../pipeline/capability.ts'
+import { MANAGEMENT_PATH, MCP_PATH } from '../settings/addresses.ts'
 import { signInEndpoint } from '../sign-in/endpoint.ts'
 import { consoleEndpoint, managementEndpoint } from './endpoints/management.ts'
 import { mcpEndpoint } from './endpoints/mcp.ts'
@@ -20,6 +21,9 @@ const ENDPOINTS = [
   consoleEndpoint,
   managementEndpoint,
 ]
+
+/** Every path of ours holds one of these, so an app's own request is put to no endpoint. */
+const ROOTS = new RegExp(`${MCP_PATH}|${MANAGEMENT_PATH}|/\\.well-known/`)
 
 /** The paths that the surface answers itself. */
 export interface Endpoints {
@@ -46,7 +50,7 @@ export function createEndpoints(pipeline: Pipeline): Endpoints {
 
   function handle(incoming: Incoming): Promise<Reply> {
     const { settings, log } = pipeline
-    const { endpoint, path } = find(splitTarget(incoming.target)[0]) as NonNullable<ReturnType<typeof find>>
+    const { endpoint, path } = find(withoutQuery(incoming.target)) as NonNullable<ReturnType<typeof find>>
     const answer = () => endpoint.handle(incoming, path).catch((error) => replyToFailure(error, log))
     if (endpoint.isForAnySite?.(path)) return shared(incoming, '*', answer)
     checkOrigin(incoming, settings)
@@ -56,7 +60,7 @@ export function createEndpoints(pipeline: Pipeline): Endpoints {
   }
 
   return {
-    owns: (path) => find(path) !== undefined,
+    owns: (path) => ROOTS.test(path) && find(path) !== undefined,
     handle(incoming) {
       try {
         return handle(incoming)

@@ -1,6 +1,6 @@
 import { type Awaitable, andThen } from '../base/awaitable.ts'
 import { type Catalog, type HiddenRoute, isRuled, type Snapshot } from '../catalog/catalog.ts'
-import { type Incoming, type Reply, replyToFailure, splitTarget } from '../http/message.ts'
+import { type Incoming, type Reply, replyToFailure, withoutQuery } from '../http/message.ts'
 import { agentTokenOf, type Caller, identifyPerson } from '../identity/callers.ts'
 import type { Relayed, Source } from '../pipeline/source.ts'
 import { passesUntouched } from '../pipeline/untouched.ts'
@@ -64,7 +64,7 @@ export function mountSurface(surface: Surface, app: App): Mount {
         runtime.warn(`The surface answers ${operation.path} itself, so no HTTP request reaches ${operation.key}.`)
   })
 
-  const isOurs = ({ target }: Incoming) => endpoints.owns(splitTarget(target)[0])
+  const isOurs = ({ target }: Incoming) => endpoints.owns(withoutQuery(target))
   const isFromAgent = (incoming: Incoming) => agentTokenOf(runtime.settings, incoming) !== undefined
   const answered = (reply: Reply): Verdict => ({ reply })
   const refusal = (error: unknown) => replyToFailure(error, runtime.log)

@@ -4,7 +4,7 @@ import type { Incoming, Reply } from './message.ts'
 export interface Endpoint {
   /** Its paths are fixed by a standard, so `prefix` does not move them. */
   readonly isAtRoot?: boolean
-  /** Asked on every request to the app, so it must be cheap. */
+  /** Asked only of paths under `/mcp`, `/_surface` or `/.well-known`. */
   owns(path: string): boolean
   /** It relies on no cookie and tells no secret, so any host name and any site's page may reach it. */
   isForAnySite?(path: string): boolean

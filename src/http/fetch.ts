@@ -15,24 +15,20 @@ export interface FetchHost extends Background {
 }
 
 export class FetchIncoming implements Incoming {
+  readonly method: string
+  readonly target: string
   readonly native: unknown
   readonly #request: Request
   readonly #host: FetchHost | undefined
   #cancellation: Cancellation | undefined
 
   constructor(request: Request, native: unknown = request, host?: FetchHost) {
+    const { method, url } = request
+    this.method = method
+    this.target = url.slice(url.indexOf('/', 'https://'.length))
     this.#host = host
     this.#request = request
     this.native = native
-  }
-
-  get method(): string {
-    return this.#request.method
-  }
-
-  get target(): string {
-    const { url } = this.#request
-    return url.slice(url.indexOf('/', 'https://'.length))
   }
 
   get secure(): boolean {

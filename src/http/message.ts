@@ -55,6 +55,11 @@ export function splitTarget(target: string): [path: string, query: string] {
   return mark === -1 ? [target, ''] : [target.slice(0, mark), target.slice(mark + 1)]
 }
 
+export function withoutQuery(target: string): string {
+  const mark = target.indexOf('?')
+  return mark === -1 ? target : target.slice(0, mark)
+}
+
 const JSON_TYPE = /^application\/json\s*(?:;|$)/i
 
 /** A page on another site can post a form or plain text unasked, but never JSON. */

@@ -9,7 +9,7 @@ import type { ApiRequest } from '../../exchange/message.ts'
 import { type Dispatched, mountSurface, type Verdict } from '../../host/mount.ts'
 import type { Surface } from '../../host/surface.ts'
 import { FetchIncoming, toResponse } from '../../http/fetch.ts'
-import { type Incoming, splitTarget } from '../../http/message.ts'
+import { type Incoming, withoutQuery } from '../../http/message.ts'
 import { isOpenEnded } from '../answers.ts'
 import { refuseUnguarded } from '../unguarded.ts'
 import { requireVersion } from '../version.ts'
@@ -139,7 +139,7 @@ function install(app: AnyElysia, surface: Surface, options: ElysiaOptions): AnyE
     try {
       const current = table ?? (await routes())
       const method = methodOf(request)
-      const found = current.find(method, splitTarget(incoming.target)[0])
+      const found = current.find(method, withoutQuery(incoming.target))
       const pending = found ? judge(current, incoming, method, found) : mount.guard(incoming, undefined)
       const verdict = pending instanceof Promise ? await pending : pending
       if (verdict.reply) return toResponse(verdict.reply, ownResponse())

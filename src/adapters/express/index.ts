@@ -5,7 +5,7 @@ import { misconfigured, SurfaceError } from '../../base/errors.ts'
 import type { JsonObject } from '../../base/json.ts'
 import type { Access, RouteExtensions } from '../../catalog/declarations.ts'
 import type { Surface } from '../../host/surface.ts'
-import { splitTarget } from '../../http/message.ts'
+import { withoutQuery } from '../../http/message.ts'
 import { installedVersion, requireVersion } from '../version.ts'
 import type { Handler } from './dialect.ts'
 import { isExpress4 } from './dialect-4.ts'
@@ -65,7 +65,7 @@ export function operation(declared: RouteOperation): (request: unknown, response
     if (route === admittedTo && readOn.has(route)) return next()
     const remedy =
       'Put operation() on a route of the app that express(surface, app) was given, of a router that it mounts with use(), or of an app listed in subApps.'
-    next(new SurfaceError('UNGUARDED_ROUTE', `${method} ${splitTarget(originalUrl)[0]} has no guard. ${remedy}`))
+    next(new SurfaceError('UNGUARDED_ROUTE', `${method} ${withoutQuery(originalUrl)} has no guard. ${remedy}`))
   }
   operations.set(declaration, { declared: { ...declared }, readOn })
   return declaration

@@ -44,31 +44,39 @@ interface Rivals {
 
 /** Finds the route that Express will take, without trying every one as Express does. */
 export class WayIndex {
-  readonly #byStart = new Map<string, Way[]>()
+  /** By method, and then by start. */
+  readonly #routes = new Map<string, Map<string, Way[]>>()
+  readonly #startLengths: readonly number[]
   readonly #rivals = new Map<Way, Rivals>()
   readonly #middleware: readonly Way[]
   readonly #demands: readonly AccessRule[]
-  #longestStart = 0
 
   constructor(ways: readonly Way[], rules: readonly AccessRule[]) {
     this.#demands = rules.filter(({ access }) => access !== 'public')
     this.#middleware = ways.filter(({ passes }) => passes.size > 0)
-    for (const way of ways) {
-      if (way.placements.size > 0) append(this.#byStart, way.start, way)
-      this.#longestStart = Math.max(this.#longestStart, way.start.length)
-    }
+    for (const way of ways)
+      for (const method of way.placements.keys()) {
+        const byStart = this.#routes.get(method) ?? new Map()
+        this.#routes.set(method, byStart)
+        append(byStart, way.start, way)
+      }
+    this.#startLengths = [
+      ...new Set(ways.flatMap(({ placements, start }) => (placements.size > 0 ? start.length : []))),
+    ]
   }
 
   /** Nothing, if the path has middleware or a rule of its own, which the route's rule must not stand in for. */
   first(method: string, path: string): { way: Way; values: readonly string[] } | undefined {
-    const lowerCase = `${path.toLowerCase()}/`
+    const byStart = this.#routes.get(method)
     let found: { way: Way; values: readonly string[] } | undefined
-    for (let end = 0; end !== -1 && end <= this.#longestStart; end = lowerCase.indexOf('/', end + 1))
-      for (const way of this.#byStart.get(lowerCase.slice(0, end)) ?? []) {
+    for (const end of this.#startLengths) {
+      if (end > 0 && end !== path.length && path[end] !== '/') continue
+      for (const way of byStart?.get(path.slice(0, end).toLowerCase()) ?? []) {
         if (found && way.order > found.way.order) break
-        const taken = way.placements.has(method) && follow(way.spellings, path)
+        const taken = follow(way.spellings, path)
         if (taken) found = { way, values: taken.values }
       }
+    }
     if (!found) return undefined
     const rivals = this.#rivalsOf(found.way)
     if (rivals.middleware.some(({ passes, spellings }) => passes.has(method) && follow(spellings, path)))

@@ -7,7 +7,7 @@ import type { Access } from '../../catalog/declarations.ts'
 import { type MatchedRoute, mountSurface, type Verdict } from '../../host/mount.ts'
 import type { Surface } from '../../host/surface.ts'
 import { FetchIncoming, toResponse } from '../../http/fetch.ts'
-import { type Incoming, splitTarget } from '../../http/message.ts'
+import { type Incoming, withoutQuery } from '../../http/message.ts'
 import type { Operation } from '../../openapi/api.ts'
 import { readApi } from '../../openapi/read.ts'
 import { callOf, entrancesOf } from '../web/dispatch.ts'
@@ -79,7 +79,7 @@ export async function guardFetch(surface: Surface, app: FetchApp): Promise<Guard
   function routesOf(catalog: Catalog, incoming: Incoming): (MatchedRoute | undefined)[] {
     if (located?.catalog !== catalog) located = { catalog, locate: locatorOf(catalog) }
     const { method, target } = incoming
-    const [path] = splitTarget(target)
+    const path = withoutQuery(target)
     if (mount.owns(path) && !callOf(incoming)) return [undefined]
     const { route, template = '', hazard, lookalike } = located.locate(method, path)
     if (route && !hazard)

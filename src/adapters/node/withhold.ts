@@ -5,7 +5,7 @@ import { type Awaitable, andThen } from '../../base/awaitable.ts'
 import { SurfaceError } from '../../base/errors.ts'
 import { ruleForPath } from '../../catalog/catalog.ts'
 import type { MatchedRoute, Mount, Verdict } from '../../host/mount.ts'
-import { type Incoming, type Reply, splitTarget } from '../../http/message.ts'
+import { type Incoming, type Reply, withoutQuery } from '../../http/message.ts'
 import { sendReply } from '../../http/node.ts'
 import type { Settings } from '../../settings/settings.ts'
 import { givesContent, isKeptOnRefusal, isOpenEnded } from '../answers.ts'
@@ -24,7 +24,7 @@ export function withholdAheadOfGuard(
 ): void {
   withholdContent(response, () => {
     if (isReached() || authorize(STRANGER, ruleForPath(method, url, settings), {}).allowed) return undefined
-    const fault = `Something ahead of guard(surface) answered ${method} ${splitTarget(url)[0]}`
+    const fault = `Something ahead of guard(surface) answered ${method} ${withoutQuery(url)}`
     const remedy = 'Move it behind the guard, or make its path public with an access rule.'
     return mount.refusal(new SurfaceError('UNGUARDED_ROUTE', `${fault}. ${remedy}`))
   })

@@ -5,7 +5,7 @@ import type { Limits } from '../../base/limits.ts'
 import type { Entry } from '../../catalog/entries.ts'
 import { Tool } from '../../catalog/tool.ts'
 import { READ_WHOLE_BYTES, readRequest } from '../../http/body.ts'
-import { type Incoming, splitTarget } from '../../http/message.ts'
+import { type Incoming, splitTarget, withoutQuery } from '../../http/message.ts'
 import { isRead } from '../../openapi/api.ts'
 import { readForApproval } from '../../oversight/approval/request.ts'
 import { type Call, type Intent, needsApproval, type Prepared } from '../../pipeline/capability.ts'
@@ -33,7 +33,7 @@ export interface HttpAnswer extends Outcome {
 }
 
 const targetAt = ({ method, target }: Incoming) => ({
-  operation: fitToKeep(`${method} ${splitTarget(target)[0]}`),
+  operation: fitToKeep(`${method} ${withoutQuery(target)}`),
   tool: null,
   writes: !isRead(method),
   isUnknown: true,

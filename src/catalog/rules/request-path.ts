@@ -1,6 +1,6 @@
 import type { Rule } from '../../access/authorize.ts'
 import { decoded, fold as foldCase } from '../../exchange/routing/template.ts'
-import { splitTarget } from '../../http/message.ts'
+import { withoutQuery } from '../../http/message.ts'
 import { isRead } from '../../openapi/api.ts'
 import { type AccessRule, type CurationOptions, listFrom } from '../declarations.ts'
 import type { Entry } from '../entries.ts'
@@ -28,7 +28,7 @@ interface PathRule {
  * is never public, and must meet every demand.
  */
 export function ruleForPath(method: string, requestPath: string, { access }: CurationOptions): Rule {
-  const [raw] = splitTarget(requestPath)
+  const raw = withoutQuery(requestPath)
   return sumOf(accessFrom(rulesPicking(method, raw, access)), {
     scopes: inferredScopes(resourceOfPath(raw), isRead(method)),
     closed: { to: 'agents', because: UNDOCUMENTED },
@@ -38,7 +38,7 @@ export function ruleForPath(method: string, requestPath: string, { access }: Cur
 /** The rules of a request that a catch-all route takes: the route's, with those that pick the request's own path. */
 export function rulesUnder(entry: Entry, method: string, requestPath: string, { access = [] }: CurationOptions): Rules {
   const { selected } = entry.ruleParts
-  const picking = rulesPicking(method, splitTarget(requestPath)[0], access)
+  const picking = rulesPicking(method, withoutQuery(requestPath), access)
   if (picking.every((rule) => selected.includes(rule))) return entry
   const both = access.filter((rule) => selected.includes(rule) || picking.includes(rule))
   const rules = rulesOf(entry.ruleParts, both)

@@ -2,7 +2,7 @@ import { SurfaceError } from '../../base/errors.ts'
 import { parseExact } from '../../base/exact-json.ts'
 import type { JsonObject } from '../../base/json.ts'
 import { nameLimit } from '../../base/limits.ts'
-import { REDIRECTS, splitTarget } from '../../http/message.ts'
+import { REDIRECTS, withoutQuery } from '../../http/message.ts'
 import { nodeHttp } from '../../http/node-http.ts'
 import type { ApiResponse, ContentBlock, ToolResult } from '../message.ts'
 import { type BodyType, decode } from './decode.ts'
@@ -113,7 +113,5 @@ function bytesBlock(
   if (!incomplete && imageType) return [{ type: 'image', data, mimeType: imageType }]
   if (!incomplete && AUDIO_TYPE.test(mimeType)) return [{ type: 'audio', data, mimeType }]
   notes.push(`The body is attached: ${body.length} bytes of ${mimeType}.`)
-  return [
-    { type: 'resource', resource: { uri: `onesurface://response${splitTarget(target)[0]}`, mimeType, blob: data } },
-  ]
+  return [{ type: 'resource', resource: { uri: `onesurface://response${withoutQuery(target)}`, mimeType, blob: data } }]
 }

@@ -2,7 +2,7 @@ import { parseSetCookie } from 'cookie'
 import type { Principal } from '../../access/principal.ts'
 import { BoundedMap } from '../../base/bounded-map.ts'
 import type { ApiResponse } from '../../exchange/message.ts'
-import { splitTarget } from '../../http/message.ts'
+import { withoutQuery } from '../../http/message.ts'
 import { type Secrets, secretsIn } from '../../pipeline/secrets.ts'
 import type { Credential } from '../credential.ts'
 
@@ -45,7 +45,7 @@ export class Jar {
 
   /** The Cookie header for a request, or nothing. */
   headersFor(target: string): Record<string, string> {
-    const [path] = splitTarget(target)
+    const path = withoutQuery(target)
     const now = Date.now()
     const due = this.#cookies.filter((cookie) => cookie.expiresAt > now && covers(cookie, path))
     due.sort((a, b) => b.path.length - a.path.length)
@@ -79,7 +79,7 @@ function cookieIn(line: string, target: string): Cookie | undefined {
   // The value goes back exactly as it came.
   const { name, value = '', path, maxAge, expires } = parseSetCookie(line, { decode: (text) => text })
   if (!name) return undefined
-  const [asked] = splitTarget(target)
+  const asked = withoutQuery(target)
   return {
     name,
     pair: `${name}=${value}`,

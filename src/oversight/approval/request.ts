@@ -2,7 +2,7 @@ import type { Limits } from '../../base/limits.ts'
 import { hasFields, readBody } from '../../capabilities/route/body.ts'
 import { onlyDeclared } from '../../capabilities/route/declared.ts'
 import { readRequest } from '../../http/body.ts'
-import { splitTarget } from '../../http/message.ts'
+import { withoutQuery } from '../../http/message.ts'
 import type { Operation } from '../../openapi/api.ts'
 import type { RelayedRequest } from '../../pipeline/source.ts'
 
@@ -12,7 +12,7 @@ export const OF_THE_TRANSPORT =
 
 /** A request of the HTTP door as it can be approved: read to its end, and with no header that its operation lacks. */
 export async function readForApproval(given: RelayedRequest, operation: Operation, limits: Limits) {
-  const { headers: declared } = onlyDeclared({ ...given, target: splitTarget(given.target)[0] }, operation)
+  const { headers: declared } = onlyDeclared({ ...given, target: withoutQuery(given.target) }, operation)
   const transport = Object.entries(given.headers).filter(([name]) => OF_THE_TRANSPORT.test(name))
   const request: RelayedRequest = { ...given, headers: { ...Object.fromEntries(transport), ...declared } }
   const { body, headers } = request
