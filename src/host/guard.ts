@@ -50,12 +50,9 @@ let strangers: Promise<typeof import('../oversight/redaction/strangers.ts')> | u
 
 async function underRedaction({ settings, log }: Environment, { incoming }: Caller, entry: Entry): Promise<Passage> {
   strangers ??= import('../oversight/redaction/strangers.ts')
-  const call = {
-    operation: entry.operation,
-    limits: settings.limits,
-    cancellation: (incoming as Incoming).cancellation,
-  }
-  return { principal: undefined, screen: (await strangers).screenFor(call, entry.redacted(), log) }
+  const { method, cancellation } = incoming as Incoming
+  const call = { operation: entry.operation, limits: settings.limits, cancellation }
+  return { principal: undefined, screen: (await strangers).screenFor(method, call, entry.redacted(), log) }
 }
 
 /** A call that was sent in process must reach the route, and the values, that it was authorized for. */

@@ -17,6 +17,12 @@ export function strangersContract(serve) {
       expect(await (await http('GET', '/whoami', as('user-1'))).json()).toHaveProperty('host')
     })
 
+    test("keeps a stranger's guess at the ETag from the app, and not a person's", async () => {
+      const guessSeen = async (who) =>
+        (await (await http('GET', '/whoami', { ...who, 'if-none-match': '"a"' })).json()).guess
+      expect([await guessSeen({}), await guessSeen(as('user-1'))]).toEqual([undefined, '"a"'])
+    })
+
     test("runs once, and sets the stranger's cookies", async () => {
       const response = await http('POST', '/login')
       expect([await response.json(), await reached()]).toEqual([{}, ['login']])

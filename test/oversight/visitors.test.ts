@@ -44,6 +44,15 @@ describe.each(['ahead of', 'behind'])('with sessions and compression %s the guar
     expect([await first.json(), await second.json()]).toEqual([1, 2].map((visits) => ({ id: 1, visits })))
   })
 
+  test("a visitor cannot confirm a guess at the whole answer by Express's ETag", async () => {
+    const url = await start((app) => app.get('/me', open(), (_request, response) => response.json(USER)))
+    const etag = (await fetch(`${url}/me`, { headers: { user: 'user-1' } })).headers.get('etag')
+    // Without this, fetch adds no-cache, and Express ignores the condition.
+    const headers = { 'if-none-match': etag, 'cache-control': 'max-age=0' }
+    const statusFor = async (who) => (await fetch(`${url}/me`, { headers: { ...headers, ...who } })).status
+    expect([await statusFor({}), await statusFor({ user: 'user-1' })]).toEqual([200, 304])
+  })
+
   test('a route may pass a request on', async () => {
     const url = await start((app) => {
       app.get('/users/:id', open(), (_request, _response, next) => next())

@@ -17,7 +17,7 @@ import { entrancesOf } from '../web/dispatch.ts'
 import { guardEach } from '../web/guard.ts'
 import { isPreflight } from '../web/methods.ts'
 import { peerAddress } from '../web/peer.ts'
-import { screened } from '../web/screen.ts'
+import { screened, screenedRequest } from '../web/screen.ts'
 import { guardAnswersOfHooks } from './answers.ts'
 import { checkCoverage, checkRules } from './coverage.ts'
 import { spelled } from './document.ts'
@@ -147,8 +147,9 @@ function install(app: AnyElysia, surface: Surface, options: ElysiaOptions): AnyE
       if (!verdict.screen) return
       // No hook sees the final response, so the request is handed in again. Earlier hooks then set their headers anew.
       if (set) set.headers = {}
-      handedIn.add(request)
-      const answer = await Promise.resolve(app.fetch(request)).finally(() => handedIn.delete(request))
+      const again = Object.assign(screenedRequest(request, verdict.screen), { [PASSED]: request[PASSED] })
+      handedIn.add(again)
+      const answer = await Promise.resolve(app.fetch(again)).finally(() => handedIn.delete(again))
       return await screened(answer, verdict.screen, incoming)
     } catch (error) {
       return toResponse(mount.refusal(error))

@@ -14,7 +14,7 @@ import { callOf, entrancesOf } from '../web/dispatch.ts'
 import { guardEach } from '../web/guard.ts'
 import { EVERY_METHOD, isPreflight } from '../web/methods.ts'
 import { peerAddress } from '../web/peer.ts'
-import { screened } from '../web/screen.ts'
+import { screened, screenedRequest } from '../web/screen.ts'
 import { isListed, isListedApart, type Locator, locatorOf } from './locate.ts'
 
 /** What the guard has found out, for the handler. */
@@ -104,8 +104,9 @@ export async function guardFetch(surface: Surface, app: FetchApp): Promise<Guard
       verdict = { reply: mount.refusal(error) }
     }
     if (verdict.reply) return toResponse(verdict.reply)
-    const response = app.fetch(request, { principal: verdict.principal })
-    return verdict.screen ? screened(await response, verdict.screen, incoming) : response
+    const { principal, screen } = verdict
+    if (!screen) return app.fetch(request, { principal })
+    return screened(await app.fetch(screenedRequest(request, screen), { principal }), screen, incoming)
   }
 
   return Object.assign(handle, {

@@ -11,7 +11,7 @@ import { requireVersion } from '../version.ts'
 import { entrancesOf } from '../web/dispatch.ts'
 import { guardEach } from '../web/guard.ts'
 import { peerAddress } from '../web/peer.ts'
-import { screened } from '../web/screen.ts'
+import { screened, screenedRequest } from '../web/screen.ts'
 import { answer, GUARDED, guardAnswersAbove, type Marked, replace, watchDepth } from './answers.ts'
 import { routesToJudge } from './chain.ts'
 import { checkOrder, checkRules, refuseRoutes, watchOrigins } from './coverage.ts'
@@ -101,6 +101,7 @@ export function hono(surface: Surface, app: HonoApp, { env = {} }: HonoOptions =
     if (verdict.reply) return answer(context, verdict.reply)
     // An app that is left its own requests may have a use of its own for the name.
     if (mount.guardsPeople || context.get('principal') === undefined) context.set('principal', verdict.principal)
+    if (verdict.screen) context.req.raw = screenedRequest(context.req.raw, verdict.screen)
     handling.requests++
     try {
       await next()

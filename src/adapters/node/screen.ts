@@ -6,6 +6,7 @@ import { around } from '../around.ts'
 
 /** Puts `screen` between the app and its client. Middleware that has wrapped the response sees only what it lets out. */
 export function screenAnswer(response: ServerResponse, screen: Screen): void {
+  for (const name of screen.hiddenHeaders) delete response.req.headers[name]
   const below = { writeHead: response.writeHead, write: response.write, end: response.end, on: response.on }
   let isDecided = false
   /** What the app writes, if the screen wants it. */
@@ -17,7 +18,7 @@ export function screenAnswer(response: ServerResponse, screen: Screen): void {
     isDecided = true
     const headers = Object.entries(response.getHeaders()).map(([name, value]) => [name, textOf(value)])
     const body = new PassThrough()
-    const answer = screen({ status, headers: Object.fromEntries(headers), body })
+    const answer = screen.pass({ status, headers: Object.fromEntries(headers), body })
     if (!answer) return
     held = body.on('error', () => {})
     held.on('drain', () => {

@@ -19,7 +19,7 @@ export function guardEach(
   return from(0)
 }
 
-const both =
-  (first: Screen, second: Screen): Screen =>
-  (answer) =>
-    first(answer)?.then((passed) => second(passed) ?? passed) ?? second(answer)
+const both = (first: Screen, second: Screen): Screen => ({
+  hiddenHeaders: [...first.hiddenHeaders, ...second.hiddenHeaders],
+  pass: (answer) => first.pass(answer)?.then((passed) => second.pass(passed) ?? passed) ?? second.pass(answer),
+})

@@ -108,10 +108,14 @@ function withoutByteRange<Request extends Pick<ApiRequest, 'headers'>>(request: 
 const declaresEtag = (operation: Answered['operation']) =>
   operation?.responses.some(({ headers }) => headers.includes('etag'))
 
-/** A read's 304 would confirm a guess at that digest. */
-function withoutGuess(request: RelayedRequest, { operation }: Answered): RelayedRequest {
-  const { 'if-none-match': _none, 'if-match': _any, ...headers } = request.headers
-  return isRead(request.method) && !declaresEtag(operation) ? { ...request, headers } : request
+/** The headers by which a read's status would confirm a guess at that digest. */
+export const guessingHeaders = (method: string, { operation }: Answered): readonly string[] =>
+  isRead(method) && !declaresEtag(operation) ? ['if-none-match', 'if-match'] : []
+
+function withoutGuess(request: RelayedRequest, call: Answered): RelayedRequest {
+  const headers = { ...request.headers }
+  for (const name of guessingHeaders(request.method, call)) delete headers[name]
+  return { ...request, headers }
 }
 
 /** The headers and the body to pass on. A write or an error keeps its status, which still tells what happened. */

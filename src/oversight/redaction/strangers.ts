@@ -2,14 +2,18 @@ import type { Log } from '../../base/log.ts'
 import { contentDecoder, encodingsIn } from '../../exchange/result/decompress.ts'
 import { replyToFailure } from '../../http/message.ts'
 import type { RelayedResponse } from '../../pipeline/source.ts'
-import { type Answered, redactAnswer, SEARCHABLE } from './answers.ts'
+import { type Answered, guessingHeaders, redactAnswer, SEARCHABLE } from './answers.ts'
 import { answersRecords, isByteRange } from './body.ts'
 
 // A stranger's read in an app is redacted too, or an agent would get round that by dropping its token. Most strangers
-// are visitors, so their request runs as it came, and only an answer that holds records is changed on its way out.
+// are visitors, so their request runs in the app as usual, and only an answer that holds records is changed on its way out.
 
-/** Gives what may go out in an answer's place, or nothing to leave it alone and unread. Never rejects. */
-export type Screen = (answer: RelayedResponse) => Promise<RelayedResponse> | undefined
+export interface Screen {
+  /** The request's headers that the app must not see. */
+  readonly hiddenHeaders: readonly string[]
+  /** Gives what may go out in an answer's place, or nothing to leave it alone and unread. Never rejects. */
+  pass(answer: RelayedResponse): Promise<RelayedResponse> | undefined
+}
 
 const OTHER_RECORDS = /csv|tab-separated|tsv|yaml|toml|(?<!xhtml\+|svg\+)xml/i
 /** What frameworks label JSON that a handler sends as a string. */
@@ -20,7 +24,7 @@ const OPENS_EVENTS = /^(?:(?:event|id|retry)?:.*\r?\n+)*data: ?[[{"]/
 const MOST_PADDING = 1024
 const KEPT_ON_FAILURE = /^(?:set-cookie|vary|access-control-.*)$/
 
-export function screenFor(call: Answered, fields: readonly string[], log: Log): Screen {
+export function screenFor(method: string, call: Answered, fields: readonly string[], log: Log): Screen {
   const redacted = (answer: RelayedResponse) => redactAnswer(answer, call, { fields, reads: true })
 
   async function byItsOpening(answer: RelayedResponse) {
@@ -40,12 +44,14 @@ export function screenFor(call: Answered, fields: readonly string[], log: Log): 
     return (isText || OTHER_RECORDS.test(type)) && answersRecords(call.operation) ? redacted(answer) : undefined
   }
 
-  return (answer) =>
+  const pass: Screen['pass'] = (answer) =>
     search(answer)?.catch((error) => {
       const { status, headers, body } = replyToFailure(call.cancellation.reason ?? error, log)
       const kept = Object.entries(answer.headers).filter(([name]) => KEPT_ON_FAILURE.test(name))
       return { status, headers: { ...Object.fromEntries(kept), ...headers }, body: [Buffer.from(body as string)] }
     })
+
+  return { hiddenHeaders: guessingHeaders(method, call), pass }
 }
 
 /** How an answer's text begins, and the answer without its compression. */
