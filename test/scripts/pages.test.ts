@@ -226,3 +226,13 @@ test('misses no item that the script moves by its own writes', async () => {
   expect(rows).toEqual([])
   expect((await write("for await (const _ of pages('remove', { id: 1 }));")).problem.detail).toContain('only reads')
 })
+
+test.each([
+  ['from 1', { ...integer, description: 'The page, 1-based' }],
+  ['undeclared', integer],
+])('items without an id come once from an API that gives all until a page is named (%s)', async (_name, page) => {
+  const topics = [...'abcdefgh']
+  const answer = (request) => reply({ topics: asked(request).page ? pageOf(topics, asked(request).page) : topics })
+  const { read } = await scripting(routeWith({ page }), { answer })
+  expect((await read("return Array.fromAsync(pages('list'))")).value).toEqual(topics)
+})

@@ -43,6 +43,11 @@ export function declared({ schema }: Control, keyword: 'default' | 'minimum'): n
   return found.find((value) => value !== undefined)
 }
 
+export const countsFromOne = (page: Control): boolean =>
+  declared(page, 'minimum') === 1 ||
+  declared(page, 'default') === 1 ||
+  /\b(?:1|one)-(?:based|indexed)/i.test(page.description)
+
 export const numberIn = (value: unknown): number | undefined =>
   (typeof value === 'number' || typeof value === 'string') && /^\d+$/.test(String(value)) ? Number(value) : undefined
 

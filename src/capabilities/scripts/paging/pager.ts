@@ -15,6 +15,7 @@ import {
   type Control,
   type Controls,
   controlsOf,
+  countsFromOne,
   declared,
   numberIn,
   takesNumbers,
@@ -72,6 +73,9 @@ export class Pager {
     this.#note = note
     const { cursor, page, offset } = this.#controls
     this.#startsAtFirst = !this.#given(cursor) && !Number(this.#given(offset)) && !(Number(this.#given(page)) > 1)
+    // Some APIs give everything while no page is named, and page 2 would then repeat a part of it.
+    if (page?.path.length === 1 && !cursor && !offset && this.#given(page) === undefined && countsFromOne(page))
+      this.arguments = withValue(args, page, 1)
   }
 
   isPastEnd(status: number): boolean {
@@ -230,9 +234,9 @@ export class Pager {
       const start = numberIn(position) ?? declared(control, 'default') ?? declared(control, 'minimum') ?? 0
       return withValue(this.arguments, control, start + (length || (this.#size ?? 0)))
     }
-    const isFromOne = declared(control, 'minimum') === 1 || /\b(?:1|one)-(?:based|indexed)/i.test(control.description)
     // A default of 0 often stands for "not given", and so for page 1.
-    const current = numberIn(position) ?? (signs.page || declared(control, 'default') || (isFromOne ? 1 : 0))
+    const current =
+      numberIn(position) ?? (signs.page || declared(control, 'default') || (countsFromOne(control) ? 1 : 0))
     if (current === 0) this.#guess = 'first page'
     return withValue(this.arguments, control, current + 1)
   }

@@ -14,6 +14,9 @@ export interface Novelty {
   readonly isNew: readonly boolean[]
 }
 
+const isStartOf = (part: readonly string[], whole: readonly string[] = []) =>
+  part.length < whole.length && part.every((key, at) => key === whole[at])
+
 /** Remembers enough of a list's pages to know a page or an item that comes twice. */
 export class Received {
   pages = 0
@@ -22,15 +25,21 @@ export class Received {
   /** Items by id. An API may give everything while no page is named, and an insertion moves items on by one page. */
   #first: ReadonlyMap<string, string> | undefined
   #last: ReadonlyMap<string, string> = new Map()
+  /** The answer that came without a page number, and how many of its items are still to come again. */
+  #unnumbered: readonly string[] | undefined
+  #ahead = 0
 
   /** With `mayBeSame`, the page may be the last one again, and its items may have changed since. */
   add(items: readonly unknown[], mayBeSame: boolean): Novelty {
-    const page = digest(stringifyExact(items.map((item) => idOf(item) ?? item)))
+    const keys = items.map((item) => stringifyExact(idOf(item) ?? item))
+    const page = digest(keys.join())
+    if (mayBeSame && isStartOf(keys, this.#unnumbered)) this.#ahead = this.items
+    this.#unnumbered = this.pages === 0 ? keys : undefined
     const isRepeat = items.length > 0 && this.#digests.has(page)
     const texts = new Map<string, string>()
     let overlaps = false
-    const isNew = items.map((item) => {
-      if (idOf(item) === undefined) return !isRepeat
+    const isNew = items.map((item, at) => {
+      if (idOf(item) === undefined) return !isRepeat && at >= this.#ahead
       const [id, text] = [stringifyExact(idOf(item)), stringifyExact(item)]
       texts.set(id, text)
       overlaps ||= this.#last.has(id)
@@ -38,6 +47,7 @@ export class Received {
       const isKnown = mayBeSame ? this.#last.has(id) : this.#last.get(id) === text || this.#first?.get(id) === text
       return !isRepeat && !isKnown
     })
+    this.#ahead -= items.length
     this.#digests.add(page)
     this.#first ??= texts
     this.#last = texts
