@@ -17,6 +17,8 @@ export interface ApiResponse {
   readonly incomplete?: string
   /** Sentences for the model about what happened on the way, such as a redirect that was not followed. */
   readonly notes?: readonly string[]
+  /** Texts that stand in `body` for what the API really said. */
+  readonly placeholders?: readonly string[]
 }
 
 /** The `incomplete` of an answer whose head had arrived when the call was cancelled, such as a stream of events. */

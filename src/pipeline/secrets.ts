@@ -14,7 +14,7 @@ const STAR = 42
 const JWT = /^(eyJ[\w-]+\.)[\w-]*\.[\w.-]+$/
 const IN_JWT = /[\w.-]/
 
-const MASKED = 'The answer held a credential that was sent to the API, which is replaced by asterisks.'
+const MASKED = 'The answer held a credential, which is replaced by asterisks. Do not write them back.'
 
 /** The base64 that any longer text has where it holds `secret`, at each of the three places where that can begin. */
 function inBase64(secret: string): string[] {
@@ -134,7 +134,10 @@ export class Secrets {
       return { ...safe, body: new Uint8Array(0), incomplete: `The body was left out: ${unreadable(obstacle)}.` }
     // A body that was cut off may end within a secret.
     const { masked, settled } = this.#mask(body, incomplete === undefined)
-    if (masked !== body) safe.notes.push(MASKED)
+    if (masked !== body) {
+      safe.notes.push(MASKED)
+      safe.placeholders = ['*'.repeat(SHORTEST)]
+    }
     if (incomplete) safe.incomplete = this.inText(incomplete)
     return { ...safe, body: settled < masked.length ? masked.subarray(0, settled) : masked }
   }

@@ -201,3 +201,18 @@ test('an answer that is cut short gives its whole records, without the fields', 
   expect(text).toMatch(/^\[\{"id":0\},\{"id":1\}\]\n.*withheld.*incomplete/s)
   expect((await (await app.http(agent, USERS)).json()).detail).toContain('limits.responseBytes')
 })
+
+test.each([
+  ['a quoted field', REDACT, 'Send {"email": "a@b.c"} and see.'],
+  ['a masked credential', { actAs: () => ({ 'x-api-key': 'key-of-the-user' }) }, 'KEY=key-of-the-user'],
+])('a script cannot write the placeholder for %s over its text', async (_what, options, name) => {
+  const app = await startApp({ ...options, scripts: true }, () => Response.json({ name }))
+  const agent = await app.issue()
+  const read = "const { name } = await tools.list_users({ team: 'red' })"
+  const write = (value) =>
+    app.call(agent, 'run_write_script', { code: `${read}; await tools.create_user({ team: 'red', name: ${value} })` })
+  const writes = () => app.seen.filter(({ line }) => line.startsWith('POST')).map(({ body }) => body)
+  expect((await write("name + '!'")).text).toContain('stood for hidden text')
+  expect((await write("'Other'")).text).toMatch(/Do not write .* back/)
+  expect(writes()).toEqual(['{"name":"Other"}'])
+})

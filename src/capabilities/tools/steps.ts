@@ -34,6 +34,7 @@ export class Steps {
   readonly sent: StepReport[] = []
   /** What their answers came with for the model, such as that fields were redacted. */
   readonly notes = new Set<string>()
+  readonly #placeholders = new Set<string>()
   readonly #outer: Call
   readonly #options: StepOptions
 
@@ -58,6 +59,7 @@ export class Steps {
     const prepare = async (call: Call) => {
       if (asksForPart(args[FIELDS]))
         throw new SurfaceError('INVALID_ARGUMENTS', 'Code gets the whole answer, so _fields takes only paths.')
+      if (intent.target.writes) this.#refusePlaceholders(args)
       const { proposal, run } = await intent.prepare(call)
       const { method, target } = proposal?.request ?? {}
       const report: StepReport = { tool, request: method ? `${method} ${target}` : tool, writes: intent.target.writes }
@@ -67,11 +69,22 @@ export class Steps {
         const answer = await run()
         report.status = answer.status
         for (const note of answer.response.notes ?? []) this.notes.add(note)
+        for (const text of answer.response.placeholders ?? []) this.#placeholders.add(text)
         return answer
       }
       return { proposal, run: runAndReport }
     }
     return { ...intent, prepare }
+  }
+
+  /** Code reads no notes, so it would store a placeholder over the text that it stands for. */
+  #refusePlaceholders(args: JsonObject): void {
+    for (const text of this.#placeholders)
+      if (stringifyExact(args).includes(text))
+        throw new SurfaceError(
+          'INVALID_ARGUMENTS',
+          `The arguments hold "${text}", which stood for hidden text in an earlier answer. Writing it would destroy that text, so nothing was sent.`,
+        )
   }
 }
 

@@ -10,13 +10,15 @@ import { unansweredWrite, withDeadline } from '../../pipeline/deadline.ts'
 import type { Dispatched, Relayed, RelayedRequest, RelayedResponse, Source } from '../../pipeline/source.ts'
 import { isByteRange, searchBody, type Verdict } from './body.ts'
 import { Lines, lineReaderFor } from './records.ts'
-import { Redactor } from './redactor.ts'
+import { PLACEHOLDER, Redactor } from './redactor.ts'
 
 /** Names the fields that were withheld at the HTTP door, or is `*` where the whole body was. */
 const WITHHELD = 'onesurface-withheld'
 
 /** They describe the bytes that the API sent, and a digest would let the caller test its guesses. */
 const OF_THE_BYTES = /^(?:content-(?:length|encoding|md5|digest)|(?:repr-)?digest|accept-ranges)$/
+
+const CHANGED_TEXT = `A text that quotes one has lost it, or is replaced by ${PLACEHOLDER}. Do not write that text back.`
 
 export const SEARCHABLE = /json|event-stream/i
 
@@ -40,9 +42,11 @@ export async function dispatchRedacted(source: Source, request: ApiRequest, call
     ...(response.notes ?? []),
     whole !== request && 'The Range header was not sent, since this answer is searched for withheld fields.',
     !withheld && redactor.found.size > 0 && `These fields are withheld from agents: ${[...redactor.found].join(', ')}.`,
-  ]
+    !withheld && redactor.hasChangedText && CHANGED_TEXT,
+  ].filter((note) => note !== false)
   const incomplete = withheld ?? response.incomplete
-  return { status: response.status, headers, body, incomplete, notes: notes.filter((note) => note !== false) }
+  const placeholders = [...(response.placeholders ?? []), ...(redactor.hasChangedText ? [PLACEHOLDER] : [])]
+  return { status: response.status, headers, body, incomplete, notes, placeholders }
 }
 
 export async function relayRedacted(
@@ -138,7 +142,7 @@ function safeHeaders(given: Headers, { operation }: Answered, redactor: Redactor
     if (name === 'etag' && !declaresEtag(operation)) continue
     if (name.startsWith('x-') && redactor.withholds(name.slice(2))) continue
     // A header's value must stay ASCII, which JSON that was written anew need not be.
-    const safe = (text: string) => (redactor.inString(text) === text ? text : '[withheld]')
+    const safe = (text: string) => (redactor.inString(text) === text ? text : PLACEHOLDER)
     headers[name] = typeof value === 'string' ? safe(value) : value.map(safe)
   }
   return headers

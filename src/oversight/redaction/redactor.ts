@@ -3,7 +3,7 @@ import { JsonText, nameOf } from '../../exchange/result/json-text.ts'
 
 /** How often JSON may stand within a string within JSON. */
 const MOST_LAYERS = 6
-const WITHHELD = '[withheld]'
+export const PLACEHOLDER = '[withheld]'
 const COLON = /[ \t\n\r]*:[ \t\n\r]*/y
 const COMMA = /[ \t\n\r]*,[ \t\n\r]*/y
 const MAY_HOLD_MEMBERS = /[\\']/
@@ -50,6 +50,8 @@ function namesOf(fields: readonly string[]): Names {
 export class Redactor {
   /** The fields that it has come upon so far. */
   readonly found = new Set<string>()
+  /** Whether it has changed a string, and not only left members out. */
+  hasChangedText = false
   readonly #names: Names
 
   constructor(fields: readonly string[]) {
@@ -90,6 +92,7 @@ export class Redactor {
         const string = nameOf(written)
         const safe = this.inString(string, layer + 1)
         if (safe !== string) {
+          this.hasChangedText = true
           keepUpTo(start)
           kept.push(JSON.stringify(safe))
           from = end
@@ -107,7 +110,7 @@ export class Redactor {
     const name = this.#names.asKey.exec(unescaped(text))?.[1]
     if (name === undefined) return text
     if (!this.withholds(name)) this.found.add(name)
-    return WITHHELD
+    return PLACEHOLDER
   }
 }
 
