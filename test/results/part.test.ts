@@ -58,6 +58,8 @@ test.each([
   [page, ['last=1'], '[{"id":99,"title":"Issue 99"}]', 'At /items: It shows items 99 to 99 of 100, numbered from 0.'],
   [page, ['match=CAFÉ'], '[{"id":70,"title":"Caf\\u00e9 <b>"}]', expect.stringContaining('numbered from 0: 70.')],
   [page, ['items.id', 'match="id":42'], '[{"id":42}]', expect.stringContaining('is in 1 of 100 items')],
+  [page, ['items.id', 'match=café'], '[{"id":70}]', expect.stringContaining('is in 1 of 100 items')],
+  [page, ['items.id', 'at=/items/70', 'match=70'], '{"id":70}', expect.stringContaining('is in 1 of 1 members')],
   [page, ['at=/items/3/title'], 'Issue 3', expect.stringContaining('At /items/3/title')],
 ])('a part is picked (%#)', (response, fields, body, note) => {
   expect(texts(response, { limits, fields })).toEqual([body, note])

@@ -116,7 +116,8 @@ export function partOfText(text: string, part: Part, room: number, at?: string):
 const wholeFrom = (text: string, index: number): number =>
   (text.codePointAt(index - 1) ?? 0) > 0xffff ? index + 1 : index
 
-export function partOfJson(json: JsonText, part: Part, room: number): Shown {
+/** Where `json` has only some fields of an `untrimmed` answer, a match is looked for in all of them. */
+export function partOfJson(json: JsonText, part: Part, room: number, untrimmed?: JsonText): Shown {
   const place = part.at === undefined ? bulkOf(json) : follow(json, part.at)
   if (typeof place === 'string') return { text: '', caption: place, gaps: [] }
   const { start, pointer } = place
@@ -132,7 +133,12 @@ export function partOfJson(json: JsonText, part: Part, room: number): Shown {
     const value = json.compact(start, left)
     return value && `${key && `${key}:`}${value},`
   }
-  json.each(start, (child) => children.add(child, () => unescaped(write(child, Infinity) ?? '')))
+  const [searched, originals] =
+    untrimmed && part.match !== undefined ? [untrimmed, childrenAt(untrimmed, pointer)] : [json]
+  json.each(start, (child) => {
+    const original = originals?.get(child.key || children.total) ?? child.start
+    children.add(child, () => unescaped(`${child.key && `${child.key}:`}${searched.compact(original, Infinity)},`))
+  })
   const { texts, indexes, next } = children.fit(room - 1, write)
   const inner: Gap[] = []
   if (next && texts.length === 0) {
@@ -156,6 +162,13 @@ const unescaped = (json: string): string => json.replace(ESCAPE, (code) => JSON.
 interface Place {
   readonly start: number
   readonly pointer: string
+}
+
+/** Where each item or member starts, by its index or its key. */
+function childrenAt(json: JsonText, pointer: string): Map<string | number, number> {
+  const starts = new Map<string | number, number>()
+  json.each((follow(json, pointer) as Place).start, ({ key, start }) => void starts.set(key || starts.size, start))
+  return starts
 }
 
 /** The member that makes up most of an object, which is what a caller means who names none. */

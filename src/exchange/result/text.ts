@@ -48,7 +48,8 @@ export function fitText(sent: string, response: ApiResponse, context: TextContex
   else if (fields && !context.fieldsAreDefault) notes.push('_fields was not applied: the body is not one JSON value.')
   if (!part && text.length <= limit) return text
 
-  if (json && text !== whole) json = JsonText.from(text)
+  const untrimmed = text === whole ? undefined : json
+  if (untrimmed) json = JsonText.from(text)
   const compact = part ? undefined : json?.compact(json.root, limit)
   if (compact !== undefined) return compact
 
@@ -56,7 +57,7 @@ export function fitText(sent: string, response: ApiResponse, context: TextContex
   const paths = text === whole ? [] : (fields?.paths ?? [])
   if (part) {
     if (part.at && !json) notes.push('"at=" was not applied: the body is not one JSON value.')
-    const shown = json ? partOfJson(json, part, room) : partOfText(text, part, room)
+    const shown = json ? partOfJson(json, part, room, untrimmed) : partOfText(text, part, room)
     notes.push(shown.caption)
     if (shown.gaps.length > 0) notes.push(cutNote(shown.gaps, limit), continuation(shown.gaps, paths))
     return shown.text
