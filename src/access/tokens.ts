@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto'
-import { parseDuration } from '../base/duration.ts'
+import { parseDate, parseDuration } from '../base/duration.ts'
 import { SurfaceError } from '../base/errors.ts'
 import { digest, newSecret } from '../base/platform.ts'
 import type { StoredToken } from '../stores/store.ts'
@@ -71,8 +71,7 @@ function expiryOf(expires: string | Date, now: number): number | null {
   if (expires === 'never') return null
   const lifetime = typeof expires === 'string' ? parseDuration(expires) : undefined
   if (lifetime) return now + lifetime
-  const isDate = expires instanceof Date || /^\d{4}-\d\d-\d\d/.test(expires)
-  const time = isDate ? new Date(expires).getTime() : Number.NaN
+  const time = expires instanceof Date ? expires.getTime() : parseDate(expires)
   if (time > now) return time
   throw new SurfaceError(
     'BAD_REQUEST',

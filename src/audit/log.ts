@@ -1,4 +1,4 @@
-import { parseDuration } from '../base/duration.ts'
+import { parseDate, parseDuration } from '../base/duration.ts'
 import { messageOf, SurfaceError } from '../base/errors.ts'
 import { inBackground } from '../base/platform.ts'
 import type { Caller } from '../identity/callers.ts'
@@ -110,7 +110,7 @@ export class AuditLog {
 export function momentFrom(given: string | undefined, setting: string): number | undefined {
   if (given === undefined) return undefined
   const age = parseDuration(given)
-  const time = age ? Date.now() - age : /^\d{4}-\d\d-\d\d/.test(given) ? Date.parse(given) : Number.NaN
+  const time = age ? Date.now() - age : parseDate(given)
   if (!Number.isNaN(time)) return time
   throw new SurfaceError(
     'BAD_REQUEST',

@@ -8,3 +8,9 @@ const DURATION = new RegExp(`^(?:${DURATION_PATTERN})$`)
 export function parseDuration(text: string): number | undefined {
   return DURATION.test(text) ? Number.parseInt(text, 10) * UNITS[text.at(-1) as keyof typeof UNITS] : undefined
 }
+
+/** An ISO date, perhaps with a time, in milliseconds since 1970. NaN for other text and for a day such as 30 February. */
+export function parseDate(text: string): number {
+  const day = /^\d{4}-\d\d-\d\d/.exec(text)?.[0]
+  return day && new Date(day).toJSON()?.startsWith(day) ? Date.parse(text) : Number.NaN
+}

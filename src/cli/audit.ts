@@ -1,5 +1,6 @@
 import { type AuditLog, type AuditQuery, momentFrom } from '../audit/log.ts'
 import { SurfaceError } from '../base/errors.ts'
+import { tokenIdOf } from '../identity/tokens.ts'
 import { type ExportFormat, exportAudit } from '../management/audit-export.ts'
 import { print, printJson, table, write, written } from './output.ts'
 import { configSource, type Flags, requireStore, withStore } from './settings.ts'
@@ -14,12 +15,15 @@ interface AuditFlags extends Flags, Omit<AuditQuery, 'since' | 'until' | 'tokenI
 export async function audit(flags: AuditFlags): Promise<void> {
   const config = await configSource(undefined, flags, 'store').read()
   requireStore(config)
-  const { subject, token: tokenId, tool, operation, door, decision, failed, search, api, before, limit, format } = flags
+  const { subject, token, tool, operation, door, decision, failed, search, api, before, limit, format } = flags
   if (![before, limit].every((count) => count === undefined || (Number.isSafeInteger(count) && count > 0)))
     throw new SurfaceError('BAD_REQUEST', '--limit and --before take whole numbers from 1.')
   const period = { since: momentFrom(flags.since, '--since'), until: momentFrom(flags.until, '--until') }
-  const query = { subject, tokenId, tool, operation, door, decision, failed, search, api, before, limit, ...period }
-  await withStore(config, ({ audit }) => (format ? printAll(audit, query, format) : printPage(audit, query, flags)))
+  const filter = { subject, tool, operation, door, decision, failed, search, api, before, limit, ...period }
+  await withStore(config, async (runtime) => {
+    const query = { ...filter, tokenId: token === undefined ? token : await tokenIdOf(runtime, token) }
+    await (format ? printAll(runtime.audit, query, format) : printPage(runtime.audit, query, flags))
+  })
 }
 
 async function printAll(log: AuditLog, query: AuditQuery, format: ExportFormat): Promise<void> {

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer'
 import { createInterface } from 'node:readline/promises'
-import { text } from 'node:stream/consumers'
+import { buffer } from 'node:stream/consumers'
 import { Cancellation } from '../base/cancellation.ts'
 import { messageOf, type Problem, SurfaceError } from '../base/errors.ts'
 import { parseExact } from '../base/exact-json.ts'
@@ -9,6 +9,7 @@ import { callAsking } from '../capabilities/call-asking.ts'
 import { previewTool } from '../capabilities/call-tool.ts'
 import type { Tool } from '../catalog/tool.ts'
 import type { ContentBlock } from '../exchange/message.ts'
+import { lacksBody } from '../exchange/result/tool-result.ts'
 import type { Gateway } from '../gateway/gateway.ts'
 import { addressesOf, type ServedApi, SOLE } from '../gateway/served-api.ts'
 import { callerOf } from '../identity/callers.ts'
@@ -25,7 +26,7 @@ export async function call(given: readonly (string | undefined)[], flags: CallFl
   const hasJson = words.length === 3 || (words.length === 2 && /^\s*[{[]|^-$/.test(words[1] as string))
   const json = hasJson ? (words.pop() as string) : '{}'
   const { document, name } = documentAndTool(words, 'call DOCUMENT NAME JSON')
-  const args = argumentsFrom(json === '-' ? await text(process.stdin) : json)
+  const args = argumentsFrom(json === '-' ? await pipedText() : json)
 
   await withGateway(await configSource(document, flags, flags.dryRun ? 'document' : 'api').read(), async (gateway) => {
     const { runtime } = gateway
@@ -36,15 +37,21 @@ export async function call(given: readonly (string | undefined)[], flags: CallFl
     if (result.isError) process.exitCode = 1
     if (flags.json) return printJson(result)
     // The answer goes to stdout alone, so that it can be piped. Notes on it go to stderr.
-    const [answer, ...notes] = result.content
+    const [answer, ...notes] = lacksBody(result) ? [undefined, ...result.content] : result.content
     const problem = result.isError && notes.length === 0 && process.stdout.isTTY ? problemIn(answer) : undefined
     if (problem) console.error(failureLine(problem.detail, problem.code))
     else if (answer) printBlock(answer)
-    for (const note of notes) if (note.type === 'text') console.error(lines(note.text))
+    for (const note of notes) if (note?.type === 'text') console.error(lines(note.text))
     // A wrong --upstream or base path shows only in the address. A call that was never built has none.
     const request = result.isError ? await requestOf(gateway, name, args).catch(() => undefined) : undefined
     if (request) console.error(lines(`The request: ${request.line}`))
   })
+}
+
+async function pipedText(): Promise<string> {
+  const bytes = await buffer(process.stdin)
+  if (isUtf8(bytes)) return new TextDecoder().decode(bytes)
+  throw new SurfaceError('BAD_REQUEST', 'The arguments are not UTF-8: they may be UTF-16 or in a legacy encoding.')
 }
 
 function argumentsFrom(json: string): JsonObject {

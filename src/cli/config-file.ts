@@ -173,7 +173,8 @@ const inFolderOf = (file: string, path: unknown) =>
 /** A fault quotes the value at fault, so secrets are checked as stand-ins of the same type. */
 function standIn(leaf: unknown, path: string): unknown {
   if (!SECRET_PATH.test(path)) return leaf
-  if (typeof leaf !== 'string') return typeof leaf === 'number' ? 0 : leaf
+  if (typeof leaf === 'number') throw misconfigured(`${path} must be text, not a number. Put it in quotes.`)
+  if (typeof leaf !== 'string') return leaf
   const scheme = /^https?:\/\//.exec(leaf)?.[0] ?? ''
   return scheme.padEnd(leaf.length, '*')
 }

@@ -21,9 +21,10 @@ export async function explain(words: readonly (string | undefined)[], flags: Exp
   const call = { name, token, subject, scopes, bind: bind && bindingsFrom(bind), parameters: bindingsFrom(param) }
   const { warnings, ...explanation } = await inspecting(config, flags, (target) => target.explain(call))
   warnOf(config, warnings)
-  const { allowed, caller, routes } = explanation
+  const { allowed, caller, hold, routes } = explanation
   if (!allowed) process.exitCode = 1
   if (flags.json) return printJson(explanation)
   print(`${allowed ? style('green', 'allowed') : style('red', 'refused')}: ${lines(`${name}\nCaller: ${caller}`)}`)
+  if (hold) print(lines(hold))
   for (const { operation, demands, reason } of routes) print(lines(`\n${operation}\n  Needs: ${demands}\n  ${reason}`))
 }

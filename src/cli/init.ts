@@ -10,6 +10,7 @@ import { firstOriginOf } from '../openapi/servers.ts'
 import { shellWord } from './banner.ts'
 import { findConfig } from './config-file.ts'
 import { counted, print } from './output.ts'
+import { type Flags, headersIn } from './settings.ts'
 
 const DEFAULT_FILE = 'onesurface.config.yaml'
 const STAND_IN = 'http://localhost:3000'
@@ -69,16 +70,21 @@ ${credentialLines(api)
 # audit: { retention: 90d }
 `
 
-export async function init(document: string, flags: { upstream?: string; config?: string }): Promise<void> {
+export async function init(document: string, flags: Flags): Promise<void> {
   const found = findConfig(flags.config)
   if (found && existsSync(found))
     throw misconfigured(`${found} exists, and is left as it is. Name another file with --config.`)
   const file = flags.config ?? DEFAULT_FILE
   if (!/\.ya?ml$/i.test(file)) throw misconfigured('init writes YAML. Give --config a name that ends in .yaml.')
   addressOf(flags)
-  const loaded = await fetchDocument({ document }, () => {})
+  const origin = isUrl(document) && URL.canParse(document) ? new URL(document).origin : undefined
+  // The headers only fetch the document. They may be secret, so they are not written down.
+  const loaded = await fetchDocument(
+    { document, upstream: flags.upstream ?? origin, headers: headersIn(flags) },
+    () => {},
+  )
   const api = readApi(loaded.document, () => {})
-  const known = flags.upstream ?? firstOriginOf(loaded.document) ?? (isUrl(document) ? new URL(document).origin : null)
+  const known = flags.upstream ?? firstOriginOf(loaded.document) ?? origin
   const upstream = known ?? STAND_IN
   const place = document.includes('://') ? document : relative(dirname(resolve(file)), document).replaceAll(sep, '/')
   try {

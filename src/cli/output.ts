@@ -29,6 +29,7 @@ export const printJson = (value: unknown): void => print(lines(stringifyExact(va
 
 const FAILURE = 1
 export const MISUSE = 2
+const OF_MISUSE = ['INVALID_CONFIGURATION', 'INVALID_CURATION', 'BAD_REQUEST']
 
 export const failureLine = (message: string, code: string): string =>
   `${errorStyle('red', 'error:')} ${lines(message)} ${errorStyle('dim', `[${code}]`)}`
@@ -39,7 +40,7 @@ export function reportFailure(error: unknown, format: 'text' | 'json' = 'text'):
   const message = messageOf(error)
   if (format === 'json') jsonLog({ level: 'error', message, code })
   else console.error(failureLine(message, code))
-  process.exitCode = code === 'INVALID_CONFIGURATION' || code === 'BAD_REQUEST' ? MISUSE : FAILURE
+  process.exitCode = OF_MISUSE.includes(code) ? MISUSE : FAILURE
 }
 
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`

@@ -33,6 +33,8 @@ const bindFlag = () =>
   new Option('--bind <name=value>', 'hold a path parameter to one value; repeats').argParser(repeated)
 const modeFlag = () =>
   new Option('--mode <mode>', 'list all tools, or tools that search').choices(['auto', 'all', 'search'])
+const headerFlag = () =>
+  new Option('--header <header>', `'Name: value' to send to the API; \${VAR} expands; repeats`).argParser(repeated)
 const jsonFlag = () => new Option('--json', 'print JSON')
 
 export const program = new Command('onesurface')
@@ -49,7 +51,7 @@ const onDocument = (name: string, description: string, argument = DOCUMENT) =>
     .argument('[document]', argument)
     .option('--upstream <url>', "the API's URL; a path in it replaces the document's base path")
     .option('--base-path <path>', "replace the document's base path; / means none")
-    .option('--header <header>', `'Name: value' to send to the API; \${VAR} expands; repeats`, repeated)
+    .addOption(headerFlag())
     .option('--timeout <seconds>', 'time for one call (default: 30)', number)
     .option('--remote-refs', 'follow references to other hosts')
     .addOption(configFlag())
@@ -63,6 +65,7 @@ program
   .description('write a commented configuration for an API, and say what to do next')
   .argument('<document>', 'path or URL of the OpenAPI document')
   .option('--upstream <url>', "the API's URL (default: the document's first server)")
+  .addOption(headerFlag())
   .option('--config <file>', 'the file to write (default: onesurface.config.yaml)')
   .action(async (document, flags) => (await import('./init.ts')).init(document, flags))
 
@@ -139,7 +142,7 @@ onStore(token, 'list', 'list tokens, newest first')
   .action(async (flags) => (await import('./tokens.ts')).listTokens(flags))
 
 onStore(token, 'revoke', 'revoke a token and those that it issued, from their next call on')
-  .argument('[id]', 'as `token list` shows it')
+  .argument('[id]', 'as `token list` shows it, or the token itself')
   .option('--keep-issued', 'spare the tokens that it issued, as when a management token is replaced')
   .addOption(new Option('--subject <name>', "revoke all of this subject's tokens instead").conflicts('keepIssued'))
   .addOption(jsonFlag())
@@ -147,7 +150,7 @@ onStore(token, 'revoke', 'revoke a token and those that it issued, from their ne
 
 onStore(program, 'audit', 'read the audit log, newest first')
   .option('--subject <name>', "only this subject's calls")
-  .option('--token <id>', "only this token's calls")
+  .option('--token <token|id>', "only this token's calls")
   .option('--tool <name>', 'only calls of this tool')
   .option('--operation <route>', "only calls of 'METHOD /path'")
   .addOption(new Option('--door <door>', 'only this door').choices(['http', 'mcp', 'agent', 'console']))

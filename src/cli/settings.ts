@@ -58,7 +58,7 @@ export function configSource(document: string | undefined, flags: Flags, reach: 
     ].filter(([, value]) => value !== undefined),
   )
   checkSettings(configShape, given, 'The command line')
-  const headers = Object.fromEntries((flags.header ?? []).map(headerFrom))
+  const headers = headersIn(flags)
   function isSpare(key: string, saved: JsonObject): boolean {
     if (key in given) return true
     if (key === 'store' || reach === 'api') return false
@@ -91,6 +91,8 @@ export function documentAndTool(words: readonly (string | undefined)[], usage: s
   if (name && (document || !/^\S+(?:\.json|\.ya?ml|:\/\/\S+)$/i.test(name))) return { document, name }
   throw new SurfaceError('BAD_REQUEST', `Name the tool: onesurface ${usage}.`)
 }
+
+export const headersIn = ({ header = [] }: Flags): Record<string, string> => Object.fromEntries(header.map(headerFrom))
 
 function headerFrom(line: string): [string, string] {
   const [, name, value] = /^\s*([^\s:]+)\s*:\s*(\S.*)$/s.exec(line) ?? []

@@ -4,7 +4,7 @@ import { messageOf, SurfaceError } from '../base/errors.ts'
 import { adviseOn } from '../catalog/advice.ts'
 import type { Gateway } from '../gateway/gateway.ts'
 import { claimStore, marksOfAll } from '../gateway/store-owner.ts'
-import { tokensOf } from '../identity/tokens.ts'
+import { tokenIdOf, tokensOf } from '../identity/tokens.ts'
 import { counted, lines, print, printJson, table } from './output.ts'
 import { configSource, type Flags, requireStore, withGateway, withStore } from './settings.ts'
 
@@ -71,14 +71,15 @@ interface RevokeFlags extends Flags {
   readonly keepIssued?: boolean
 }
 
-export async function revokeToken(id: string | undefined, flags: RevokeFlags): Promise<void> {
+export async function revokeToken(given: string | undefined, flags: RevokeFlags): Promise<void> {
   const { subject, keepIssued } = flags
-  if ((id === undefined) === (subject === undefined))
+  if ((given === undefined) === (subject === undefined))
     throw new SurfaceError('BAD_REQUEST', "Give either a token's id or --subject NAME.")
   const config = await configSource(undefined, flags, 'store').read()
   requireStore(config)
   const revoked = await withStore(config, async (runtime) => {
     const tokens = tokensOf(runtime)
+    const id = given && (await tokenIdOf(runtime, given))
     const ids =
       id === undefined
         ? await tokens.revokeAll(subject as string)
@@ -90,6 +91,7 @@ export async function revokeToken(id: string | undefined, flags: RevokeFlags): P
     return stored.flatMap((token) => (token ? describeToken(token) : []))
   })
   if (flags.json) return printJson(revoked)
+  const id = given && revoked[0]?.id
   const listed = id === undefined ? revoked : revoked.slice(1)
   const issued = listed.length > 0 ? `, and ${counted(listed.length, 'token')} that it issued` : ''
   print(`Revoked ${id === undefined ? counted(listed.length, 'token') : id + issued}.`)

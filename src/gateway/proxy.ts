@@ -54,6 +54,6 @@ function destinationOf(
     : 'The API has no such path. Use it'
   throw new SurfaceError(
     'NOT_FOUND',
-    `${spelling} as the document spells it, with no base path. MCP is at ${endpointUrl(settings, MCP_PATH)}, and the console at ${endpointUrl(settings, MANAGEMENT_PATH)}/.`,
+    `${spelling} as the document spells it, with no base path, and with %2F for a slash in a value. MCP is at ${endpointUrl(settings, MCP_PATH)}, and the console at ${endpointUrl(settings, MANAGEMENT_PATH)}/.`,
   )
 }

@@ -1,4 +1,12 @@
-import { describeToken, mintToken, type TokenInfo, type TokenRequest, withoutTokens } from '../access/tokens.ts'
+import {
+  describeToken,
+  hashToken,
+  mintToken,
+  TOKEN_PREFIX,
+  type TokenInfo,
+  type TokenRequest,
+  withoutTokens,
+} from '../access/tokens.ts'
 import { SurfaceError } from '../base/errors.ts'
 import { adviseOn } from '../catalog/advice.ts'
 import type { Catalog } from '../catalog/catalog.ts'
@@ -74,6 +82,16 @@ export const noSuchToken = (id: string): SurfaceError =>
     'NOT_FOUND',
     `There is no token with the id ${JSON.stringify(withoutTokens(id).slice(0, 20))}. Ids begin with tok_.`,
   )
+
+/** The id of a token that a person names by its id, or by the secret that they have at hand. */
+export async function tokenIdOf({ store }: Pick<Environment, 'store'>, given: string): Promise<string> {
+  // A shell makes an empty word of a variable that is not set.
+  if (given === '') throw noSuchToken(given)
+  if (!given.startsWith(TOKEN_PREFIX)) return given
+  const stored = await store.tokens.byHash(hashToken(given))
+  if (stored) return stored.id
+  throw new SurfaceError('NOT_FOUND', 'The store has no such token. Is it the right store?')
+}
 
 /** Stores a new token once `approve` has passed it. */
 export async function issueToken(

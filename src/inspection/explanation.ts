@@ -1,6 +1,6 @@
 import { authorize, type Missing } from '../access/authorize.ts'
 import type { Bindings, Principal } from '../access/principal.ts'
-import { hashToken, holderOf, mintToken, statusOf, TOKEN_PREFIX } from '../access/tokens.ts'
+import { holderOf, mintToken, statusOf } from '../access/tokens.ts'
 import { SurfaceError } from '../base/errors.ts'
 import { didYouMean } from '../base/nearest.ts'
 import { ruleUnder } from '../capabilities/route/bindings.ts'
@@ -10,9 +10,8 @@ import { demandsOf } from '../catalog/demands.ts'
 import type { Entry } from '../catalog/entries.ts'
 import { Tool } from '../catalog/tool.ts'
 import { actorOf, bindingsOf } from '../identity/actors.ts'
-import { noSuchToken } from '../identity/tokens.ts'
+import { noSuchToken, tokenIdOf } from '../identity/tokens.ts'
 import type { Pipeline } from '../pipeline/capability.ts'
-import type { StoredToken } from '../stores/store.ts'
 
 /** A call to explain. Its caller is a stored token, or an imagined one, or else anonymous. */
 export interface ImaginedCall {
@@ -33,6 +32,8 @@ export interface Explanation {
   readonly allowed: boolean
   readonly reason: string
   readonly caller: string
+  /** What an allowed call still waits for, as a sentence. */
+  readonly hold?: string | undefined
   /** One for a route's tool, and one for each step of a composed tool. */
   readonly routes: readonly { operation: string; demands: string; allowed: boolean; reason: string; missing: Missing }[]
   /** Scopes and bindings that match nothing. */
@@ -45,12 +46,13 @@ export async function explain(pipeline: Pipeline, call: ImaginedCall): Promise<E
   const status = token && statusOf(token, Date.now())
   const principal = token && status === 'active' ? holderOf(token) : undefined
   const catalog = await pipeline.catalog()
-  const routes = await Promise.all(
-    entriesNamed(catalog, name).map((entry) => judge(pipeline, principal, entry, parameters)),
-  )
+  const entries = entriesNamed(catalog, name)
+  const routes = await Promise.all(entries.map((entry) => judge(pipeline, principal, entry, parameters)))
+  const allowed = routes.every((route) => route.allowed)
   return {
     name,
-    allowed: routes.every(({ allowed }) => allowed),
+    allowed,
+    hold: allowed ? holdOn(entries, catalog.tools.get(name)?.curation.confirm) : undefined,
     reason: routes.map(({ reason }) => reason).join(' '),
     caller: token
       ? `${token.subject}, with ${token.scopes.join(' ') || 'no scope'}${status === 'active' ? '' : ` (${status})`}`
@@ -60,7 +62,7 @@ export async function explain(pipeline: Pipeline, call: ImaginedCall): Promise<E
   }
 }
 
-async function tokenOf({ store }: Pipeline, { token, subject, scopes, bind }: ImaginedCall) {
+async function tokenOf(pipeline: Pipeline, { token, subject, scopes, bind }: ImaginedCall) {
   const isImagined = Boolean(scopes ?? bind ?? subject)
   if (token === undefined)
     return isImagined
@@ -68,14 +70,9 @@ async function tokenOf({ store }: Pipeline, { token, subject, scopes, bind }: Im
       : undefined
   if (isImagined)
     throw new SurfaceError('BAD_REQUEST', 'A stored token has its own scopes, bindings and subject. Give it alone.')
-  const isSecret = token.startsWith(TOKEN_PREFIX)
-  const stored: StoredToken | undefined = await (isSecret
-    ? store.tokens.byHash(hashToken(token))
-    : store.tokens.byId(token))
+  const stored = await pipeline.store.tokens.byId(await tokenIdOf(pipeline, token))
   if (stored) return stored
-  throw isSecret
-    ? new SurfaceError('NOT_FOUND', 'The store has no such token. Is it the right store?')
-    : noSuchToken(token)
+  throw noSuchToken(token)
 }
 
 /** The route behind a name, or the routes behind a composed tool. */
@@ -85,6 +82,15 @@ function entriesNamed({ tools, entries }: Catalog, name: string): readonly Entry
   const entry = entries.get(name) ?? [...entries.values()].find((each) => each.name === name)
   if (entry) return [entry]
   throw new SurfaceError('UNKNOWN_TOOL', `There is no tool ${JSON.stringify(name)}.${didYouMean(name, tools.keys())}`)
+}
+
+function holdOn(entries: readonly Entry[], confirm: unknown): string | undefined {
+  const approvals = entries.flatMap(({ approval }) => approval ?? [])
+  const demands = [...new Set(approvals.flatMap(({ by }) => (by ? demandsOf(by) : [])))]
+  if (approvals.length > 0)
+    return `Each call waits for approval by ${demands.length > 0 ? `a person with ${demands.join(', ')}` : "the token's owner"}.`
+  const asks = confirm || entries.some(({ curation }) => curation.confirm)
+  return asks ? "Each call waits for the agent's user to confirm it." : undefined
 }
 
 async function judge(pipeline: Pipeline, principal: Principal | undefined, entry: Entry, given: Bindings) {

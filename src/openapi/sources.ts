@@ -34,6 +34,7 @@ export interface Source {
 const MOST_REDIRECTS = 10
 const NO_SUCH_FILE = new Set(['ENOENT', 'ENOTDIR', 'ENAMETOOLONG'])
 const DECLARES_RULES = /x-(?=(?:access|tool|redact)["']?\s*:|internal["']?\s*:(?!\s*false))/i
+const NEEDS_CREDENTIAL = `If it needs the API's credential, give --header or "headers", which go only to the upstream's origin`
 const utf8 = new TextDecoder('utf-8', { fatal: true })
 
 export const isWeb = (url: URL): boolean => url.protocol === 'http:' || url.protocol === 'https:'
@@ -75,6 +76,8 @@ export class Sources {
     this.#room -= bytes.length
     this.#contents.push(bytes)
     const text = decode(bytes, nameOf(url))
+    if (nameOf(url) !== nameOf(address) && /^\s*<(?!<)/.test(text))
+      throw unreadable(address, `it redirects to the page ${nameOf(url)}. ${NEEDS_CREDENTIAL}`)
     // A repeated key loses a value, which is bearable only where that cannot be a rule.
     const warn = role === 'overlay' || DECLARES_RULES.test(text) ? undefined : this.#options.warn
     return { url, text, value: await parseText(text, nameOf(url), 'INVALID_DOCUMENT', warn) }
@@ -108,6 +111,7 @@ export class Sources {
       await response.body?.cancel()
       const { status } = response
       const location = REDIRECTS.has(status) && response.headers.get('location')
+      if (status === 401 || status === 403) throw unreadable(url, `the server answered ${status}. ${NEEDS_CREDENTIAL}`)
       if (!location) throw unreadable(url, `the server answered ${status}`, status === 404 || status === 410)
       url = new URL(location, url)
       if (!isWeb(url)) throw unreadable(address, 'it redirects to something other than HTTP')

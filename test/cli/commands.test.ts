@@ -1,5 +1,7 @@
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { documentOf, json, notes, operation, parameter, runCli, save } from '../support/gateway.ts'
+import { documentOf, gatewayFor, json, notes, operation, parameter, runCli, save, send } from '../support/gateway.ts'
 import { workplace } from './support.ts'
 
 test.each(['', 'serve', 'tools', 'call', 'explain', 'token create', 'audit'])(
@@ -26,6 +28,7 @@ test.each([
   ['call api.json get_note {} --dry-run', 1, 'id'],
   ['token create --subject user-1', 2, '--scope'],
   ['token create --subject user-1 --scope * --expires soon', 2, 'soon'],
+  ['token create --subject user-1 --scope * --expires 2099-02-30', 2, '2099-02-30'],
   ["token create --subject user-1 --scope '*:read'", 2, 'double quotes'],
   ['token create --subject user-1 --scope notes:read notes:write', 2, 'a --scope of its own'],
   ["tools api.json --header 'Authorization: Bearer x'", 2, 'needs quotes'],
@@ -155,4 +158,54 @@ test('audit filters and pages what call recorded', async () => {
   const older = await run(['audit', '--json', '--before', /--before (\d+)/.exec(page.stderr)[1]])
   expect(JSON.parse(older.stdout)).toMatchObject([{ parameters: { id: '1' } }])
   expect((await run(['audit', '--decision', 'refused'])).stdout).toBe('No records.\n')
+})
+
+test('call refuses input that is not UTF-8, and pipes nothing for an empty answer', async () => {
+  const { run, api, target } = await workplace({ answer: (response) => response.end() })
+  const input = Buffer.from('{"title":"café"}', 'latin1')
+  const refused = await run(['call', ...target, 'create_note', '-'], { input })
+  expect([refused.code, refused.stderr, api.seen]).toEqual([2, expect.stringContaining('not UTF-8'), []])
+  expect(await run(['call', ...target, 'list_notes'])).toEqual({
+    code: 0,
+    stdout: '',
+    stderr: 'HTTP 200 OK, with no body.\n',
+  })
+})
+
+test.each([
+  [{ approve: { method: 'DELETE' } }, "approval by the token's owner"],
+  [{ approve: { method: 'DELETE', by: { role: 'admin' } } }, 'approval by a person with role admin'],
+  [{ confirm: { method: 'DELETE' } }, "the agent's user to confirm it"],
+])('explain says what an allowed call waits for under %j', async (config, said) => {
+  const { run, cwd } = await workplace()
+  save(cwd, 'onesurface.config.json', config)
+  const explain = async (name) => (await run(['explain', 'api.json', name, '--scope', '*'])).stdout
+  expect(await explain('delete_note')).toContain(`Each call waits for ${said}.`)
+  expect(await explain('get_note')).not.toContain('waits')
+})
+
+test('a leaked token is traced and revoked by its secret', async () => {
+  const { url, headers, cwd } = await gatewayFor({ scopes: '*' })
+  await send(url, '/notes', { headers })
+  const secret = headers.authorization.split(' ')[1]
+  const run = (...words) => runCli(words, { cwd })
+  await expect.poll(async () => (await run('audit', '--token', secret)).stdout).toContain('GET /notes')
+  expect((await run('token', 'revoke', secret)).stdout).toMatch(/^Revoked tok_\w+\.\n$/)
+  expect((await send(url, '/notes', { headers })).status).toBe(401)
+  for (const unknown of ['osf_unknown', ''])
+    expect(await run('audit', '--token', unknown)).toMatchObject({ code: 1, stdout: '' })
+})
+
+test('init reads a document that needs a credential, and does not write that down', async () => {
+  const { run, api, cwd } = await workplace({
+    answer(response, { url, headers }) {
+      if (headers['x-key'] === 'hunter22') json(response, notes)
+      else if (url === '/login') response.end('<html>Sign in</html>')
+      else response.writeHead(302, { location: '/login' }).end()
+    },
+  })
+  const init = ['init', `${api.url}/openapi.json`]
+  expect((await run(init)).stderr).toMatch(/redirects to the page .*login.*--header/)
+  expect((await run([...init, '--header', 'X-Key: hunter22'])).code).toBe(0)
+  expect(readFileSync(join(cwd, 'onesurface.config.yaml'), 'utf8')).not.toContain('hunter22')
 })

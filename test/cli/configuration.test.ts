@@ -56,6 +56,8 @@ test.each([
   ['yaml', 'headers:\n  - "Authorization: hunter22"', /headers/],
   ['yaml', `store: \${PLACE:-hunter22}`, /no default/],
   ['yaml', 'onApproval: { url: hunter22, secret: [hunter22] }', /onApproval/],
+  ['yaml', 'headers:\n  X-Account: 12345', /X-Account must be text, not a number/],
+  ['yaml', 'confirm: { tag: Ntoes }', /Ntoes/],
   ['yaml', 'scopes:', /scopes/],
   ['yaml', 'mode: all\nmode: search', /line 2/],
   ['yaml', '- mode', /map of settings/],

@@ -1,4 +1,6 @@
+import { SurfaceError } from '../../base/errors.ts'
 import { type Catalog, refuseFaults } from '../catalog.ts'
+import { absence, absentAmong } from '../join.ts'
 import { writeLock } from './lock.ts'
 import { review } from './review.ts'
 
@@ -11,6 +13,8 @@ export interface Inspection {
 }
 
 export function inspect(catalog: Catalog): Inspection {
+  const absent = absentAmong(catalog.apis)
+  if (absent.length > 0) throw new SurfaceError('UNAVAILABLE', absent.map(absence).join(' '))
   refuseFaults(catalog)
   return { lock: writeLock(catalog), advice: review(catalog) }
 }

@@ -25,6 +25,11 @@ export interface ResultContext extends TextContext {
   readonly structured?: (value: unknown) => JsonObject | undefined
 }
 
+const onlyNotes = new WeakSet<ToolResult['content']>()
+
+/** Whether a result's first block is its notes, as for an empty file. */
+export const lacksBody = ({ content }: ToolResult): boolean => onlyNotes.has(content)
+
 /** The API's answer as a tool result: first the body, then one block with all that there is to say about it. */
 export function shapeResult(response: ApiResponse, context: ResultContext): ToolResult {
   const { status, body, incomplete } = response
@@ -51,6 +56,7 @@ export function shapeResult(response: ApiResponse, context: ResultContext): Tool
   }
   if (content.length === 0 && notes.length === 0) notes.push(statusLine(response))
   const said = notes.join('\n')
+  if (content.length === 0) onlyNotes.add(content)
   if (said) content.push({ type: 'text', text: said })
 
   if (status >= 400 || doubt) return { content, isError: true }
@@ -91,10 +97,10 @@ function dataOf(text: string, type: BodyType): unknown {
   }
 }
 
-function statusLine({ status, body, headers }: ApiResponse): string {
+function statusLine({ status, body, headers, incomplete }: ApiResponse): string {
   const line = `HTTP ${status} ${nodeHttp().STATUS_CODES[status] ?? ''}`.trimEnd()
   if (status >= 300 && status < 400 && headers.location) return `${line}: the redirect was not followed.`
-  return body.length === 0 ? `${line}, with no body.` : line
+  return body.length === 0 && !incomplete ? `${line}, with no body.` : line
 }
 
 function bytesBlock(
