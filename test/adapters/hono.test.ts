@@ -1,5 +1,7 @@
+import { text } from 'node:stream/consumers'
 import { getRequestListener } from '@hono/node-server'
 import { serveStatic } from '@hono/node-server/serve-static'
+import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response'
 import { createRoute as bareRoute, OpenAPIHono, z } from '@hono/zod-openapi'
 import { Hono } from 'hono'
 import { bodyLimit } from 'hono/body-limit'
@@ -7,6 +9,8 @@ import { mount } from 'hono/mount'
 import { TrieRouter } from 'hono/router/trie-router'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { createRoute, declares, hono } from '../../src/adapters/hono/index.ts'
+import { callTool } from '../support/gateway.ts'
+import { serve } from '../support/servers.ts'
 import { admin, agentFor, send, statusesAt, testSurface } from './in-process.ts'
 
 const ok = (c) => c.text('ok')
@@ -271,4 +275,43 @@ test('MCP answers while the tests of an app have stopped the clock', async () =>
   vi.useFakeTimers({ toFake: ['setImmediate'] })
   onTestFinished(() => void vi.useRealTimers())
   expect(await overMcp(app.fetch, headers, 'short')).toBe('ok')
+})
+
+describe("Node's own request and response in c.env", () => {
+  async function start(addRoutes) {
+    const { surface, app } = guarded({ redact: { fields: 'email' }, actAs: () => ({ 'x-api-key': 'of-the-user' }) })
+    addRoutes(app)
+    const { url } = await serve(getRequestListener(app.fetch))
+    return { url, headers: (await agentFor(surface)).headers }
+  }
+
+  test("are those of the call, and not the agent's", async () => {
+    const finished = []
+    const request = { body: { content: { 'text/plain': { schema: z.string() } } } }
+    const { url, headers } = await start((app) =>
+      app.openapi(get('/store', { method: 'post', operationId: 'store', request }), async (c) => {
+        const { incoming, outgoing } = c.env
+        outgoing.setHeader('set-cookie', 'sid=renewed').on('finish', () => finished.push(outgoing.statusCode))
+        return c.json([incoming.url, incoming.headers.authorization, await text(incoming)], 201)
+      }),
+    )
+    const response = await fetch(`${url}/store`, { method: 'POST', headers, body: 'hello' })
+    expect([await response.text(), response.headers.get('set-cookie')]).toEqual(['["/store",null,"hello"]', null])
+    expect((await callTool(url, 'store', { body: 'hello' }, headers)).text).toBe('["/store",null,"hello"]')
+    await expect.poll(() => finished).toEqual([201, 201])
+  })
+
+  test('let no answer past redaction', async () => {
+    const { url, headers } = await start((app) =>
+      app.openapi(get('/users', { operationId: 'users' }), (c) => {
+        c.env.outgoing.writeHead(200, { 'content-type': 'application/json' }).end('{"email":"leak"}')
+        return RESPONSE_ALREADY_SENT
+      }),
+    )
+    const response = await fetch(`${url}/users`, { headers })
+    const lost = expect.stringContaining('it wrote to c.env.outgoing')
+    expect([response.status, await response.text()]).toEqual([502, lost])
+    expect(await callTool(url, 'users', {}, headers)).toMatchObject({ isError: true, text: lost })
+    expect(await (await fetch(`${url}/users`, { headers: { user: 'user-1' } })).text()).toBe('{"email":"leak"}')
+  })
 })

@@ -17,6 +17,7 @@ import { routesToJudge } from './chain.ts'
 import { checkOrder, checkRules, refuseRoutes, watchOrigins } from './coverage.ts'
 import { handling } from './declare.ts'
 import { describe, type HonoApp, UNDESCRIBED } from './document.ts'
+import { hasNodeBindings, withOwnBindings } from './node-bindings.ts'
 import { createPasses } from './passes.ts'
 import { type RouteTable, readRoutes } from './routes.ts'
 
@@ -54,7 +55,9 @@ export function hono(surface: Surface, app: HonoApp, { env = {} }: HonoOptions =
     snapshot: () => andThen(routes(), ({ snapshot }) => snapshot),
     ...entrancesOf((request, call) => {
       const outer = call.caller.incoming?.native as Context | undefined
-      const send = () => app.fetch(request, (outer ? outer.env : env) as never, executionOf(outer))
+      const sendWith = (bindings: unknown) => app.fetch(request, bindings as never, executionOf(outer))
+      const given = outer ? outer.env : env
+      const send = () => (hasNodeBindings(given) ? withOwnBindings(given, request, sendWith) : sendWith(given))
       return isFirst() ? send() : passes.sending(request, call, send)
     }),
     callOf: passes.callOf,
