@@ -4,10 +4,11 @@ import { onlyDeclared } from '../capabilities/route/declared.ts'
 import type { ApiRequest } from '../exchange/message.ts'
 import { decompress } from '../exchange/result/decompress.ts'
 import type { Operation } from '../openapi/api.ts'
-import { Secrets, withoutSecrets } from '../pipeline/secrets.ts'
-import type { Relayed, RelayedResponse, Source } from '../pipeline/source.ts'
+import { withoutSecrets } from '../pipeline/secrets.ts'
+import type { Relayed, Source } from '../pipeline/source.ts'
 import type { Environment } from '../settings/settings.ts'
 import { headersNamed } from './cors.ts'
+import { secretsOf, withoutRenewals } from './renewals.ts'
 
 // Which credential a request carries into the app, and what of it may come back.
 
@@ -15,12 +16,9 @@ type Headers = Readonly<Record<string, string>>
 
 const OWN_SIGN_IN =
   'The app answered an agent with 401: its own sign-in knows no agent. Give createSurface an actAs that returns the headers by which it knows a user.'
-/** Where an app sends a credential that it has renewed. */
-const RENEWAL = /authorization|token|jwt|session|cookie|secret|api-?key/
 /** Where a request came from. Without them, one through a proxy would seem to come from this machine. */
 const OF_ITS_WAY =
   /^(?:host|origin|forwarded|x-forwarded-(?:for|host|port|proto)|(?:x-real|(?:x|true)-client|cf-connecting)-ip)$/
-const OF_PAGING = /page|next|continuation|cursor|sync/
 
 /** An app as a surface's source. */
 export function appSource(environment: Environment, app: Source): Source {
@@ -103,23 +101,4 @@ function asTheCaller(request: ApiRequest, call: Relayed): Headers {
   if (authorization) headers.authorization = authorization
   if (cookie) headers.cookie = headers.cookie ? `${cookie}; ${headers.cookie}` : cookie
   return headers
-}
-
-type Answered = Pick<RelayedResponse, 'headers'>
-
-const isRenewal = (name: string, user: Headers) => name in user || (RENEWAL.test(name) && !OF_PAGING.test(name))
-
-const withoutRenewals = <T extends Answered>(response: T, user: Headers): T => ({
-  ...response,
-  headers: Object.fromEntries(Object.entries(response.headers).filter(([name]) => !isRenewal(name, user))),
-})
-
-/** The user's credential, and those that the app sent in its place, since a body may repeat either. */
-function secretsOf(user: Headers, { headers }: Answered): Secrets {
-  const renewed = Object.entries(headers).flatMap(([name, values = []]) =>
-    isRenewal(name, user)
-      ? [values].flat().map((value) => [name.replace('set-cookie', 'cookie'), value.split(';')[0]])
-      : [],
-  )
-  return Secrets.in([user, ...renewed.map((header) => Object.fromEntries([header]))])
 }

@@ -81,6 +81,21 @@ describe('actAs', () => {
   })
 
   test.each([
+    ['set-cookie', 'lastBoard=roadmap', 'roadmap', false],
+    ['set-cookie', 'lastBoard=0b5f6c1e-7a52-4d0e-9c3b-1f2a3b4c5d6e', '0b5f6c1e-7a52-4d0e-9c3b-1f2a3b4c5d6e', false],
+    ['x-ratelimit-limit-tokens', '100000', '100000', false],
+    ['x-checkout-session-id', 'cs_0123456789abcdef', 'cs_0123456789abcdef', false],
+    ['set-cookie', 'sid=short1', 'short1', true],
+    ['set-cookie', `other=${RENEWED}; HttpOnly`, RENEWED, true],
+    ['set-cookie', `refresh_token=${RENEWED}`, RENEWED, true],
+    ['x-refresh-token', RENEWED, RENEWED, true],
+  ])('with %s: %s, %s is masked: %s', async (name, value, repeated, isMasked) => {
+    const app = openApp(TRACKER, { actAs, answer: () => Response.json([repeated], { headers: { [name]: value } }) })
+    const response = await app.http(await app.holder(), 'GET /w/a/issues')
+    expect(await response.json()).toEqual([isMasked ? '*'.repeat(repeated.length) : repeated])
+  })
+
+  test.each([
     [() => undefined, 403],
     [() => ({}), 403],
     [() => ({ authorization: undefined }), 503],
