@@ -21,6 +21,14 @@ const LOOPBACK = /^\[?(?:localhost|(?:[0:]*:ffff:)?(?:127\.|7f[\da-f]{2}:)|[0:]+
 
 const remote = (address: string) => (LOOPBACK.test(address) ? NO_ADDRESS : address)
 
+/** The peer of a tool call: that of its caller, unless the app would then take the call for a local one. */
+export function peerOf(origin: Incoming | undefined): string {
+  if (!origin?.address) return NO_ADDRESS
+  // Express and Fastify look past the proxies that they trust.
+  const behindProxies = origin.header('x-forwarded-for') && (origin.native as { ip?: string }).ip
+  return LOOPBACK.test(behindProxies || origin.address) ? NO_ADDRESS : origin.address
+}
+
 /** A request's headers, with what proxies said of its caller. No proxy checks an argument, so none may speak for one. */
 export function withProxyHeaders({ headers: given }: ApiRequest, origin: Incoming | undefined): Record<string, string> {
   for (const name in given)

@@ -15,7 +15,7 @@ import { ANSWER_BROKEN_OFF, answerTooLong, BoundedBody } from '../../http/body.t
 import type { Incoming } from '../../http/message.ts'
 import type { NodeIncoming } from '../../http/node.ts'
 import { serving } from '../../oversight/approval/agent-calls.ts'
-import { NO_ADDRESS, NO_HOST, withProxyHeaders } from '../provenance.ts'
+import { NO_ADDRESS, NO_HOST, peerOf, withProxyHeaders } from '../provenance.ts'
 import { type Exchange, MemorySocket } from './memory-socket.ts'
 import { ResponseReader } from './response-reader.ts'
 
@@ -66,7 +66,7 @@ export class InMemoryClient {
         return reader.complete || reader.endsWithConnection ? undefined : ANSWER_BROKEN_OFF
       }
       const sent = { ...request, headers: withProxyHeaders(request, call.caller.incoming) }
-      const socket = this.#send(sent, NO_ADDRESS, {
+      const socket = this.#send(sent, peerOf(call.caller.incoming), {
         call,
         reader,
         received: (resume) => (body.overflowed ? socket.destroy() : resume()),
