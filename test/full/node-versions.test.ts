@@ -60,6 +60,16 @@ describe.each([{ express: '4.18.0' }, { express: '4.22.1' }, { express: '5.1.0',
       expect(await names()).toHaveLength(1)
     })
 
+    test("a body parser and a session ahead of the surface's own endpoints leave them working", async () => {
+      const signIn = (request, _response, next) => next(void Object.assign(request, { user: 'user-1' }))
+      const app = createApp().use(createApp.json(), signIn).get('/x', ok)
+      const surface = testSurface({ guard: 'agents', authenticate: (_request, { user }) => user })
+      await express(surface, app, { document: { openapi: '3.1.0', paths: { '/x': { get: {} } } } })
+      const init = { method: 'POST', headers: { 'content-type': 'application/json' }, body: '{"scopes":["*:read"]}' }
+      const response = await fetch(`${(await serve(app)).url}/_surface/tokens`, init)
+      expect([response.status, (await response.json()).subject]).toEqual([201, 'user-1'])
+    })
+
     if (versions.router)
       test('a declaration under a mount that cannot be read names the router', async () => {
         const app = createApp().use('/staff', createApp.Router().get('/x', operation(admin), ok))

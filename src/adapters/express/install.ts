@@ -145,6 +145,8 @@ export function install(surface: Surface, app: Application, platform: Platform) 
     }
     if (mount.isFromAgent(incoming)) return atBoundary(request, response, next)
     visit.own = incoming
+    // By this mark, the parsers of Express 4 know that a body has been read.
+    Object.assign(request, { _body: true })
     const { requestBytes, timeoutSeconds } = runtime.settings.limits
     incoming.readAhead(requestBytes, timeoutSeconds).then(
       () => next(),
