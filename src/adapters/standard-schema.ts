@@ -2,8 +2,12 @@ import type { StandardJSONSchemaV1 } from '@standard-schema/spec'
 import { isObject, type JsonObject } from '../base/json.ts'
 
 interface ZodNode {
-  readonly zodSchema: { readonly _zod: { readonly def: { readonly type: string } } }
-  readonly jsonSchema: object
+  readonly zodSchema: ZodPart
+  readonly jsonSchema: { pattern?: string; allOf?: unknown }
+}
+
+interface ZodPart {
+  readonly _zod: { readonly def: { type?: string; checks?: readonly ZodPart[]; pattern?: RegExp } }
 }
 
 /** How JSON carries the values for which Zod has no JSON Schema. */
@@ -15,7 +19,13 @@ const IN_JSON: Record<string, object> = {
 /** Without these options, one date makes Zod refuse the whole schema. */
 const ZOD_OPTIONS = {
   unrepresentable: 'any',
-  override: ({ zodSchema, jsonSchema }: ZodNode) => void Object.assign(jsonSchema, IN_JSON[zodSchema._zod.def.type]),
+  override({ zodSchema, jsonSchema }: ZodNode) {
+    const { type = '', checks = [] } = zodSchema._zod.def
+    Object.assign(jsonSchema, IN_JSON[type])
+    // A pattern has no flags in JSON Schema, and would refuse what the route takes. The route still checks it.
+    if (checks.some(({ _zod }) => /[ims]/.test(_zod.def.pattern?.flags ?? '')))
+      jsonSchema.pattern = jsonSchema.allOf = undefined
+  },
 }
 
 /** Likewise one custom check in ArkType, which the route still makes. */

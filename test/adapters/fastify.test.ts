@@ -1,6 +1,7 @@
 import { setTimeout } from 'node:timers/promises'
 import files from '@fastify/static'
 import swagger from '@fastify/swagger'
+import websocket from '@fastify/websocket'
 import Fastify from 'fastify'
 import { jsonSchemaTransform, validatorCompiler } from 'fastify-type-provider-zod'
 import { describe, expect, onTestFinished, test } from 'vitest'
@@ -9,6 +10,7 @@ import { z as zod3 } from 'zod/v3'
 import { fastify, guard } from '../../src/adapters/fastify/index.ts'
 import { memoryStore } from '../../src/index.ts'
 import { connect } from '../support/clients.ts'
+import { rawSocket } from '../support/gateway.ts'
 import { admin, agentFor, testSurface } from './in-process.ts'
 
 const open = { 'x-access': 'public' }
@@ -290,4 +292,45 @@ test("with guard: 'agents', unlike versions of a path start, and are closed to a
   expect([await names(), (await app.inject({ url: '/items', headers })).statusCode]).toEqual([['other'], 403])
   const settings = { guard: 'agents', access: [{ tag: 'Old', access: { role: 'admin' } }] }
   await expect(start(versions, { settings })).rejects.toThrow('Two routes serve GET /items')
+})
+
+test('a version that a header picks is an argument of its tool', async () => {
+  const { text } = await start((app) => {
+    for (const version of ['1.0.0', '2.0.0'])
+      app.get('/x', versioned(version, { operationId: 'x' }), async () => version)
+  })
+  expect(await text('x', { 'Accept-Version': '1.0.0' })).toBe('1.0.0')
+  expect(await text('x')).toMatch(/Accept-Version.*required/)
+})
+
+test('a version that the app picks in its own way is reported', async () => {
+  const logs = []
+  const storage = () => new Map()
+  const version = { name: 'version', storage, validate() {}, deriveConstraint: ({ headers }) => headers.accept }
+  const app = Fastify({ routerOptions: { constraints: { version } } })
+  onTestFinished(() => app.close())
+  await app.register(swagger, { openapi: {} })
+  await app.register(fastify(testSurface({ log: ({ message }) => logs.push(message) })))
+  await app.get('/x', versioned('v1', {}), ok).ready()
+  expect(logs).toEqual([expect.stringContaining('need a version')])
+})
+
+test('a pattern with flags does not refuse what its route takes', async () => {
+  const { text } = await start((app) => {
+    const querystring = z.object({ code: z.string().regex(/^[a-z]+$/i) })
+    app.setValidatorCompiler(validatorCompiler)
+    app.get('/x', { schema: { operationId: 'x', querystring } }, async ({ query }) => query.code)
+  })
+  expect(await text('x', { code: 'ABC' })).toBe('ABC')
+  expect(await text('x', { code: '1' })).toContain('FST_ERR_VALIDATION')
+})
+
+test('a socket route starts, and a refused socket leaves no connection open', async () => {
+  const { app, statuses } = await start((app) =>
+    app.register(websocket).register(async (sub) => sub.get('/ws', { websocket: true }, (socket) => socket.close())),
+  )
+  expect(await statuses('/ws', 'HEAD')).toEqual([401, 404, 404])
+  const { socket, closed } = await rawSocket(await app.listen({ host: '127.0.0.1', port: 0 }))
+  socket.write('GET /ws HTTP/1.1\r\nhost: localhost\r\nconnection: upgrade\r\nupgrade: websocket\r\n\r\n')
+  expect(await closed).toMatch(/^HTTP.1.1 401/)
 })

@@ -12,7 +12,7 @@ import {
 } from '@nestjs/common'
 import { NestFactory } from '@nestjs/core'
 import { FastifyAdapter } from '@nestjs/platform-fastify'
-import { ApiExcludeController, DocumentBuilder, SwaggerModule } from '@nestjs/swagger'
+import { ApiExcludeController, ApiPropertyOptional, ApiQuery, DocumentBuilder, SwaggerModule } from '@nestjs/swagger'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { Access, guard, nest } from '../../src/adapters/nest/index.ts'
 import { connect } from '../support/clients.ts'
@@ -206,4 +206,45 @@ test('closing the app ends its open streams', async () => {
   await connect(`${await app.getUrl()}/mcp`, { headers: (await agentFor(surface)).headers, onListChanged() {} })
   await app.close()
   expect(app.getHttpServer().listening).toBe(false)
+})
+
+describe.each(['express', 'fastify'])('what the document lacks, on %s', (platform) => {
+  async function start(controllers, versioning) {
+    const logs = []
+    const settings = { log: ({ message }) => logs.push(message) }
+    const prepare = (app) => versioning && app.enableVersioning(versioning)
+    const { app, surface } = await build(controllers, { platform, settings, prepare })
+    await listen(app)
+    return { logs, ...(await agentFor(surface)) }
+  }
+  const cats = () => [controller('Cats', Controller({ path: 'cats', version: '2' }))]
+
+  test('a version in a header is an argument', async () => {
+    const { text, names } = await start(cats(), { type: VersioningType.HEADER, header: 'X-Version' })
+    expect(await text((await names())[0], { 'X-Version': '2' })).toBe('{"ok":true}')
+  })
+
+  test('a version in the media type is reported', async () => {
+    const { logs } = await start(cats(), { type: VersioningType.MEDIA_TYPE, key: 'v=' })
+    expect(logs).toEqual([expect.stringContaining('need a version')])
+  })
+
+  test('an object in the query is no argument, unless it is sent as the handler reads it', async () => {
+    const schema = { type: 'object', additionalProperties: true }
+    const filtered = (name, style, field) =>
+      withHandler(name, [], [Get(), ApiQuery({ name: 'filter', style, schema })], [[Query(field), Object]])
+    class Search {}
+    ApiPropertyOptional(schema)(Search.prototype, 'filter')
+    const { logs, text } = await start([
+      filtered('Named', undefined, 'filter'),
+      withHandler('Typed', [], [Get()], [[Query(), Search]]),
+      filtered('Nested', 'deepObject', 'filter'),
+      filtered('Whole'),
+    ])
+    expect(logs).toEqual(['Named', 'Typed'].map((name) => expect.stringContaining(`${name}.handle reads a nested`)))
+    const filter = { color: 'red' }
+    for (const name of ['named', 'typed'])
+      expect(await text(`${name}_handle`, { filter })).toContain('INVALID_ARGUMENTS')
+    expect(await text('whole_handle', { filter })).toBe('[{"color":"red"}]')
+  })
 })

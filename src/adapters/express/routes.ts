@@ -1,6 +1,7 @@
 import { METHODS } from 'node:http'
 import type { Application, IRoute } from 'express'
 import { SurfaceError } from '../../base/errors.ts'
+import { append } from '../../base/multimap.ts'
 import { type Access, type AccessRule, listFrom } from '../../catalog/declarations.ts'
 import type { MatchedRoute } from '../../host/mount.ts'
 import type { Environment } from '../../settings/settings.ts'
@@ -8,7 +9,7 @@ import { type AppRoute, matched, type Placement, RouteTable } from '../node/rout
 import { installedVersion } from '../version.ts'
 import { type Dialect, type Handler, type Layer, type Router, UNREADABLE } from './dialect.ts'
 import { follow, type Spelling, templateOf } from './paths.ts'
-import { append, covers, startOf, type Way, WayIndex } from './ways.ts'
+import { covers, startOf, type Way, WayIndex } from './ways.ts'
 
 export type Description = Omit<AppRoute, 'method' | 'path'>
 

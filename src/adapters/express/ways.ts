@@ -1,3 +1,4 @@
+import { append } from '../../base/multimap.ts'
 import { ruleForPath } from '../../catalog/catalog.ts'
 import { type AccessRule, listFrom } from '../../catalog/declarations.ts'
 import { type Placement, shapeOf } from '../node/route-table.ts'
@@ -101,8 +102,4 @@ export class WayIndex {
     this.#rivals.set(route, rivals)
     return rivals
   }
-}
-
-export function append<K, V>(map: Map<K, V[]>, key: K, value: V): void {
-  if (!map.get(key)?.push(value)) map.set(key, [value])
 }

@@ -2,9 +2,10 @@ import type { FastifyInstance, FastifyPluginAsync } from 'fastify'
 import type { Principal } from '../../access/principal.ts'
 import { misconfigured } from '../../base/errors.ts'
 import { objectOf } from '../../base/json.ts'
-import type { Access, RouteExtensions } from '../../catalog/declarations.ts'
+import { type Access, listFrom, type RouteExtensions } from '../../catalog/declarations.ts'
 import type { Surface } from '../../host/surface.ts'
 import { extensionsIn } from '../node/route-table.ts'
+import { offerVersions } from '../node/versions.ts'
 import { install } from './install.ts'
 import type { FastifyRoute } from './routes.ts'
 import { mendOperation } from './schemas.ts'
@@ -55,6 +56,13 @@ export function fastify(surface: Surface, { accessFrom }: FastifyOptions = {}): 
       placed(table, routes) {
         for (const { route, placement } of routes)
           if (table.has(placement)) mendOperation(table, route, placement, mount.warn)
+        const versioned = routes.map(({ route, placement }) => ({
+          placement,
+          versions: listFrom(route.constraints?.version),
+        }))
+        const configs = [app.initialConfig, app.initialConfig.routerOptions]
+        const hasOwnStrategy = configs.some((each) => objectOf(objectOf(each).constraints).version)
+        offerVersions(table, versioned, hasOwnStrategy ? undefined : 'Accept-Version', mount.warn)
         if (accessFrom && table.unserved.length > 0)
           mount.warn(
             `accessFrom has not seen ${table.unserved.map(({ key }) => key).join(', ')}. Await the registration of fastify(surface) before adding routes.`,

@@ -126,5 +126,7 @@ function send(reply: FastifyReply, answer: Reply): void {
   // The server would wait for a connection that turns idle after it began to close.
   if (answer.headers['content-type']?.includes('text/event-stream') && request.raw.httpVersionMajor < 2)
     raw.setHeader('connection', 'close')
+  // The server has handed such a connection to a plugin, whose hooks would have closed it.
+  if ((request.raw as { upgrade?: boolean }).upgrade) raw.once('finish', () => request.raw.socket.destroySoon())
   sendReply(raw, answer)
 }

@@ -25,8 +25,8 @@ interface Registered {
   readonly url: string
   /** Other plugins' `onRoute` hooks may still change it. */
   readonly options: Partial<RouteOptions>
-  /** The URL of the GET route for which Fastify made this HEAD route. */
-  readonly madeFor?: string | undefined
+  /** The GET route for which Fastify made this HEAD route. */
+  readonly madeFor?: Registered | undefined
 }
 
 interface Known {
@@ -46,8 +46,8 @@ export class FastifyRoutes {
   readonly #known = new WeakMap<object, Map<string, Known>>()
   readonly #environment: Environment
   #made: RouteTable | undefined
-  /** The URL of the last route, if Fastify now adds a HEAD route for it. */
-  #awaitsHead: string | undefined
+  /** The last route, if Fastify now adds a HEAD route for it. */
+  #awaitsHead: Registered | undefined
 
   constructor(app: FastifyInstance, platform: Platform, environment: Environment) {
     this.#environment = environment
@@ -59,8 +59,10 @@ export class FastifyRoutes {
     const { url, exposeHeadRoute = Reflect.get(this.#app.initialConfig, 'exposeHeadRoutes') } = options
     const methods = [options.method].flat()
     // Plugins wrap handlers, so the two routes may have nothing in common but their order.
-    const madeFor = options.method === 'HEAD' ? spellingsOf(url).find((each) => each === this.#awaitsHead) : undefined
-    if (!madeFor) this.#awaitsHead = exposeHeadRoute && methods.includes('GET') ? url : undefined
+    const isMade = options.method === 'HEAD' && spellingsOf(url).some((each) => each === this.#awaitsHead?.url)
+    const madeFor = isMade ? this.#awaitsHead : undefined
+    if (!isMade)
+      this.#awaitsHead = exposeHeadRoute && methods.includes('GET') ? { method: 'GET', url, options } : undefined
     for (const method of methods) {
       const key = `${method} ${url}`
       this.#registered.set(key, [...(this.#registered.get(key) ?? []), { method, url, options, madeFor }])
@@ -120,7 +122,7 @@ export class FastifyRoutes {
   /** A HEAD route that runs a GET route's handler is that route. */
   #standingFor({ method, url, options, madeFor }: Registered, table: RouteTable): FastifyRoute {
     if (method !== 'HEAD' || table.documents('HEAD', templateOf(url))) return { ...options, method, url }
-    if (madeFor) return { ...options, method: 'GET', url: madeFor }
+    if (madeFor) return this.#standingFor(madeFor, table)
     const urls = spellingsOf(url)
     const found = options.handler
       ? urls.find((each) => this.#registered.get(`GET ${each}`)?.some((get) => get.options.handler === options.handler))

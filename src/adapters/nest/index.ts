@@ -10,6 +10,7 @@ import { requireVersion } from '../version.ts'
 import { describeEndpoint, type Endpoint, markEndpoints, RULES } from './controllers.ts'
 import { type Controllers, onExpress, onFastify } from './platforms.ts'
 import { mendOperation } from './schemas.ts'
+import { describeVersions } from './versions.ts'
 
 export { type Guard, guard } from '../node/place.ts'
 
@@ -85,9 +86,12 @@ export function nest(surface: Surface, app: INestApplication, { document, subApp
     },
     placed(table: RouteTable, routes: readonly { endpoint: Endpoint; placement: Placement }[]) {
       refuseUnseen(endpoints, routes)
-      for (const { endpoint, placement } of routes)
-        if (table.has(placement))
-          mendOperation(table, endpoint, placement, (text) => hostOf(surface).runtime.warn(text))
+      const { warn } = hostOf(surface).runtime
+      // Of several routes for one operation, Swagger describes the last.
+      const described = new Map(routes.map((route) => [`${route.placement.method} ${route.placement.path}`, route]))
+      for (const { endpoint, placement } of described.values())
+        if (table.has(placement)) mendOperation(table, endpoint, placement, warn)
+      describeVersions(app, table, routes, warn)
     },
   }
   if (type === 'express') onExpress(surface, adapter, controllers, subApps)

@@ -8,10 +8,12 @@ import type { Endpoint } from './controllers.ts'
 // Swagger describes only what a decorator tells it. A handler's own arguments show where that falls short.
 
 const ARGUMENTS = '__routeArguments__'
+const FIELDS = 'swagger/apiModelPropertiesArray'
 /** Members of Nest's `RouteParamtypes`. */
 const [BODY, QUERY] = ['3', '4']
 
 interface Argument {
+  readonly index: number
   /** The one field that it takes. */
   readonly data?: unknown
   readonly pipes?: readonly unknown[]
@@ -22,6 +24,8 @@ export function mendOperation(table: RouteTable, endpoint: Endpoint, at: Placeme
   const { controller, name } = endpoint
   const all = Object.entries<Argument>(Reflect.getMetadata(ARGUMENTS, controller, name) ?? {})
   const from = (source: string) => all.flatMap(([key, argument]) => (key.startsWith(`${source}:`) ? argument : []))
+  const types = Reflect.getMetadata('design:paramtypes', controller.prototype, name) ?? []
+  const queryNames: unknown[] = from(QUERY).flatMap(({ data, index }) => data ?? fieldsOf(types[index]))
   const report = (what: string, remedy: string) =>
     warn(`${controller.name}.${name} reads ${what} that the document does not describe, so its tool cannot. ${remedy}`)
 
@@ -31,12 +35,27 @@ export function mendOperation(table: RouteTable, endpoint: Endpoint, at: Placeme
       report('a body', 'Give the fields of its class @ApiProperty(), or use @ApiBody().')
     if (from(QUERY).length > 0 && !parameters.some((one) => one.in === 'query'))
       report('a query', 'Give the fields of its class @ApiProperty(), or use @ApiQuery().')
+    // Its fields would be sent without its name, and the handler would run as if they had not been given.
+    const lost = parameters.filter((one) => isSpreadObject(one, table.components) && queryNames.includes(one.name))
+    for (const one of lost)
+      report(
+        `a nested query parameter, ${one.name},`,
+        "Use @ApiQuery({ name, style: 'deepObject' }), and a query parser that nests.",
+      )
     const optional = from(QUERY).flatMap(({ data, pipes = [] }) => (pipes.some(takesAbsence) ? [data] : []))
     const mend = (one: JsonObject) =>
       one.in === 'query' && optional.includes(one.name) ? { ...one, required: false } : one
-    return optional.length > 0 ? { ...written, parameters: parameters.map(mend) } : written
+    const kept = parameters.filter((one) => !lost.includes(one))
+    return optional.length + lost.length > 0 ? { ...written, parameters: kept.map(mend) } : written
   })
 }
+
+/** Swagger lists a class's fields as `:name`. */
+const fieldsOf = (type: { prototype: object } | undefined): string[] =>
+  (Reflect.getMetadata(FIELDS, type?.prototype ?? {}) ?? []).map((field: string) => field.slice(1))
+
+const isSpreadObject = ({ in: place, style, schema }: JsonObject, components: JsonObject) =>
+  place === 'query' && style === undefined && resolvedIn(components, schema).type === 'object'
 
 const takesAbsence = (pipe: unknown) =>
   pipe instanceof DefaultValuePipe || objectOf(objectOf(pipe).options).optional === true
