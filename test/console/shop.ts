@@ -64,7 +64,7 @@ const paths = {
       requestBody: { required: true, content: { 'application/json': { schema: { type: 'object' } } } },
     }),
   },
-  '/report': { get: operation('getReport', 'Stock') },
+  '/report': { get: operation('getReport', 'Stock', { summary: 'This month&#39;s report' }) },
   '/debug': { get: operation('debug', 'Internal') },
 }
 

@@ -185,6 +185,9 @@ test('a free-form body has a field, Markdown is drawn but runs nothing, and a fi
   await page.getByRole('link', { name: 'get_report' }).click()
   await page.getByRole('form', { name: 'get_report' }).getByRole('button', { name: 'Run' }).click()
   expect(await page.getByRole('link', { name: 'Download' }).getAttribute('download')).toBe('May report.pdf')
+
+  await page.goto(`${url}/_surface/#/tools`)
+  await expectText(page.getByRole('main')).toContain("This month's report")
 })
 
 test("an agent's token is told what is hidden from it, and that it cannot confirm", async () => {
