@@ -103,10 +103,23 @@ export function createRouter(operations: readonly Operation[]): Router {
     return unrivalled.get(operation)?.test(rawPath) ?? false
   }
 
+  /** Rails, Django and Spring take `/items/export.json` for `/items/export`, and not for `/items/{id}`. */
+  function isFormatOfAnother(operation: Operation, segments: readonly string[]): boolean {
+    const at = segments.findLastIndex((segment) => segment !== '')
+    const last = segments[at] ?? ''
+    if (!last.includes('.') || endsInWord(operation)) return false
+    return [last.indexOf('.'), last.lastIndexOf('.')].some(
+      (dot) => dot > 0 && findLoosely(operation.method, segments.with(at, last.slice(0, dot)))?.some(endsInWord),
+    )
+  }
+
+  const endsInWord = (operation: Operation) => withoutEmpty(routeOf(operation)).at(-1)?.names.length === 0
+
   function rivalry(operation: Operation, segments: readonly string[]): string | undefined {
     const { method } = operation
     const found = [find(method, segments), findLoosely(method, segments)]
     if (found.some((operations) => operations && !operations.includes(operation))) return RIVALRY
+    if (isFormatOfAnother(operation, segments)) return RIVALRY
     if (!found.includes(undefined)) return undefined
     const own = spanningOf(operation)?.shape
     const spanning = findSpanning(method, (route) => route.fitsLoosely(segments))

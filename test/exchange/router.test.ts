@@ -129,3 +129,13 @@ test('a path that is settled ahead gets the verdict of the whole check', async (
   await fc.assert(property, { seed: 7, numRuns: 3000 })
   expect(safe).toBeGreaterThan(1000)
 })
+
+test('a format after the last word of another path is a hazard, and any other dot is none', () => {
+  for (const id of ['me.json', 'ME.csv', 'me.tar.gz', 'me%2Ejson'])
+    expect(router.hazard(get('/users/{id}'), `/users/${id}`)).toContain('another operation')
+  for (const id of ['mel.json', 'a.me', '.me'])
+    expect(router.hazard(get('/users/{id}'), `/users/${id}`)).toBeUndefined()
+  expect(router.hazard(get('/users/{id}/keys'), '/users/me.json/keys')).toBeUndefined()
+  const slashed = read({ paths: { '/a/{id}/': { get: {} }, '/a/export/': { get: {} } } }).api.operations
+  expect(createRouter(slashed).hazard(slashed[0], '/a/export.json/')).toContain('another operation')
+})
