@@ -10,6 +10,8 @@ type BodyFormat = 'json' | 'form' | 'multipart' | 'raw'
 /** The body type that is sent. Its schema is of what the model gives. */
 export interface SentContent extends Content {
   readonly format: BodyFormat
+  /** JSON that the operation also takes, where multipart is sent only for the sake of a file. */
+  readonly withoutFile?: Content | undefined
 }
 
 const TEXTUAL = /^text\/|[/+-](?:xml|yaml|ndjson|jsonl|jsonlines|json-seq|graphql|sql|javascript|toml|jwt)$/
@@ -42,7 +44,8 @@ export function chooseContent(contents: readonly Content[]): SentContent | undef
   const best = multipart && losesFile(first, multipart) ? multipart : first
   const format = formatOf(best)
   const schema = format === 'raw' ? rawSchema(best) : format === 'multipart' ? withFiles(best.schema) : best.schema
-  return { mediaType: best.mediaType, encoding: best.encoding, format, schema }
+  const withoutFile = best !== first && formatOf(first) === 'json' ? first : undefined
+  return { mediaType: best.mediaType, encoding: best.encoding, format, schema, withoutFile }
 }
 
 function rank(content: Content): number {
@@ -56,10 +59,17 @@ function rank(content: Content): number {
 
 function losesFile(content: Content, multipart: Content): boolean {
   const { fields } = shapeOf(content.schema)
-  return [...shapeOf(multipart.schema).fields].some(
-    ([name, schema]) => holdsBytes(schema) && holdsBytes(fields.get(name) ?? schema),
-  )
+  return [...shapeOf(multipart.schema).fields].some(([name, schema]) => {
+    const field = fields.get(name) ?? schema
+    return holdsBytes(schema) && (holdsBytes(field) || isUnencoded(field))
+  })
 }
+
+/** Generators repeat a file's schema under JSON, where it names a media type and no encoding. */
+const isUnencoded = (field: Schema): boolean =>
+  partsOf(field, true)
+    .flatMap((part) => (part.items ? partsOf(part.items, true) : part))
+    .some(({ contentMediaType, contentEncoding }) => contentMediaType !== undefined && contentEncoding === undefined)
 
 function rawSchema({ mediaType, schema }: Content): Schema {
   const type = essenceOf(mediaType)

@@ -158,3 +158,31 @@ test('an XML body is shown with its root, attributes, nested elements and lists'
   )
   expect(shapeOf('Tree')).toMatch(/<Tree><left><left>.{100,4000}<\/Tree>$/)
 })
+
+test.each([binary, { ...string, contentMediaType: '*/*' }])(
+  'where JSON is offered too, only a call with a file (%j) is multipart',
+  async (doc) => {
+    const schema = object({ doc, note: { type: ['string', 'null'] }, tags: arrayOf(string) })
+    const { send } = tool({
+      requestBody: { content: { 'application/json': { schema }, 'multipart/form-data': { schema } } },
+    })
+    expect(sent(send({ note: null, tags: [] }))).toEqual(['application/json', '{"note":null,"tags":[]}'])
+    expect(await (await formDataOf(send({ doc: file('a') }))).get('doc').text()).toBe('a')
+  },
+)
+
+test('a field that only the multipart body has keeps the call multipart', async () => {
+  const content = {
+    'application/json': { schema: object({ url: string }) },
+    'multipart/form-data': { schema: object({ doc: binary, title: string }) },
+  }
+  expect((await formDataOf(tool({ requestBody: { content } }).send({ title: 'a' }))).get('title')).toBe('a')
+})
+
+test('a form leaves out a null only where its absence means the same', () => {
+  const nullable = { type: ['integer', 'null'] }
+  const requestBody = { content: { [FORM]: { schema: object({ a: nullable, b: { ...nullable, default: 5 } }) } } }
+  expect(tool({ requestBody }).send({ a: null, b: 1 }).body).toBe('b=1')
+  expect(tool({ requestBody }).refusal({ b: null })).toContain('"b" is null')
+  expect(toolIn({ paths: { '/a': { patch: { requestBody } } } }).refusal({ a: null })).toContain('"a" is null')
+})
