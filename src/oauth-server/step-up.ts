@@ -19,12 +19,13 @@ const STEP_UP = 'oauth-step-up'
 const REMEMBERED_MS = 10 * 60_000
 const AT_ONCE_MS = 5000
 
-const idOf = ({ client, subject }: Pick<StoredToken, 'client' | 'subject'>) => digest(JSON.stringify([client, subject]))
+type Pair = Pick<StoredToken, 'client' | 'subject'>
 
-export const findStepUp = (records: RecordTable, row: Pick<StoredToken, 'client' | 'subject'>) =>
-  records.get<StepUp>(STEP_UP, idOf(row))
+const idOf = ({ client, subject }: Pair) => digest(JSON.stringify([client, subject]))
 
-export const forgetStepUp = (records: RecordTable, row: StoredToken) => records.delete({ kind: STEP_UP, id: idOf(row) })
+export const findStepUp = (records: RecordTable, row: Pair) => records.get<StepUp>(STEP_UP, idOf(row))
+
+export const forgetStepUp = (records: RecordTable, row: Pair) => records.delete({ kind: STEP_UP, id: idOf(row) })
 
 export async function rememberStepUp({ store }: Pipeline, accessToken: string, scopes: string[]): Promise<void> {
   const access = await findAccess(store, accessToken)

@@ -181,6 +181,37 @@ describe('step-up', () => {
     expect(await server.reads(await first.refresh())).toBe(200)
   })
 
+  test('starts from the same limits once it is forgotten, and then replaces nothing', async () => {
+    const skipAhead = stopClock()
+    const server = openServer()
+    const first = await server.connect({ scope: 'issues:read' }, { 'bind.ws': 'acme', life: '1d' })
+    await create(server, first)
+    skipAhead(HOUR / 2)
+    await server.connect({ client_id: first.client_id })
+    const limited = { status: 'active', bind: { ws: 'acme' } }
+    const tokens = await server.surface.tokens.list()
+    expect(tokens).toMatchObject([{ ...limited, expiresAt: new Date(Date.now() + 24 * HOUR).toISOString() }, limited])
+  })
+
+  test("that was denied does not cost a device its connection when another one's is made", async () => {
+    const server = openServer()
+    const first = await server.connect({ scope: 'issues:read' })
+    const { client_id } = first
+    await create(server, first)
+    await (await server.open({ client_id })).submit({ decision: 'deny' })
+    expect([await server.reads(await server.connect({ client_id })), await server.reads(first)]).toEqual([200, 200])
+  })
+
+  test('names the scope that a pasted token cannot give', async () => {
+    const server = openServer({ authenticate: undefined })
+    const [narrow, wide] = [(await server.issue(['*:read'])).token, (await server.issue()).token]
+    const first = await server.connect({ pasted: narrow })
+    await create(server, first)
+    const pageWith = async (pasted) => (await server.open({ client_id: first.client_id, pasted })).text
+    expect(await pageWith(narrow)).toContain('It needs issues:write, which you cannot give')
+    expect(await pageWith(wide)).not.toContain('cannot give')
+  })
+
   test('is not what a second device with the same client id does', async () => {
     const server = openServer()
     const first = await server.connect()

@@ -133,3 +133,18 @@ test('a name that passes to another account inherits nothing, and is free once i
   expect((await gateway.http(agent)).status).toBe(401)
   expect(await first.subject()).toBeUndefined()
 })
+
+test('past maxAge, a search is refused and the consent page leads to the sign-in', async () => {
+  const gateway = await open({ ...LINKED, oauthServer: true, mode: 'search' }, { maxAge: '10m' })
+  const browser = await signedIn(gateway)
+  const flow = flowAt((path, init) => fetch(gateway.url + path, init))
+  const person = { cookie: browser.cookie() }
+  const { headers } = await flow.connect({ person })
+  vi.setSystemTime(Date.now() + 600_000)
+  onTestFinished(() => void vi.useRealTimers())
+  const search = await gateway.call({ ...headers, 'mcp-method': 'tools/call' }, 'search_tools', { query: 'notes' })
+  expect([search.status, search.text]).toEqual([401, expect.stringContaining('must sign in')])
+  expect((await flow.open({ person })).response.headers.get('location')).toContain('/_surface/sign-in')
+  await browser.signIn()
+  expect((await flow.open({ person: { cookie: browser.cookie() } })).text).toContain('What it can do')
+})

@@ -5,6 +5,7 @@ import { signaturesOf } from '../../catalog/schema/typescript/signatures.ts'
 import type { Searchable, SearchIndex } from '../../catalog/search/index.ts'
 import { closedObject } from '../../catalog/settings-schema.ts'
 import type { Call, Pipeline } from '../../pipeline/capability.ts'
+import { unauthenticated } from '../../pipeline/refusals.ts'
 import { argumentsOf, type BuiltInTool, entryOf } from '../tools/built-in.ts'
 import { toolsOf } from '../tools/catalog-tools.ts'
 import { summaryOf } from '../tools/report.ts'
@@ -66,7 +67,9 @@ const shortened = (summary: string) =>
 async function search({ pipeline, caller }: Call, args: Arguments): Promise<ToolAnswer> {
   const { query = '', resource, limit = DEFAULT_RESULTS } = args
   const { limits } = pipeline.settings
-  const { catalog, tools: seen, bind } = await viewOf(pipeline, caller)
+  const { catalog, tools: seen, bind, isAnonymous } = await viewOf(pipeline, caller)
+  // A disabled subject must not take the API for empty.
+  if (isAnonymous && caller.principal) throw unauthenticated(pipeline.settings, caller)
   const among = resource ? new Set(ofResource([...seen], resource)) : seen
   if (resource && !query.trim()) return textAnswer(browse([...among], limits))
   if (args.query === undefined) return textAnswer(`Give "query" or "resource". ${resourcesAmong([...seen])}`)

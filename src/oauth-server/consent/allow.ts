@@ -21,6 +21,8 @@ export interface Pending {
   readonly tokenId?: string | undefined
   /** The id of the connection that the client steps up from. */
   readonly replaces?: string
+  /** The scopes for which it does. */
+  readonly lacks?: readonly string[]
   readonly isDenied?: boolean
 }
 

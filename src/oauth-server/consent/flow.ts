@@ -5,13 +5,15 @@ import { bindingsOf, listingActorOf } from '../../identity/actors.ts'
 import { latestExpiryFor } from '../../identity/issuing.ts'
 import { whyDisabled } from '../../pipeline/refusals.ts'
 import { describeServer } from '../../settings/server.ts'
+import type { StoredToken } from '../../stores/store.ts'
 import { CONSENT_TICKET } from '../codes.ts'
 import { issueTicket, readOwnForm, readTicket, type Ticket } from '../pages/forms.ts'
 import { errorPage, redirect } from '../pages/page.ts'
 import { type Exchange, errorFields, OAuthError } from '../protocol.ts'
 import { redirectKind } from '../redirect-uris.ts'
+import { coveredBy } from '../scopes.ts'
 import { OAUTH_PATH } from '../settings.ts'
-import { findStepUp } from '../step-up.ts'
+import { findStepUp, forgetStepUp } from '../step-up.ts'
 import { allow, type Pending } from './allow.ts'
 import { type Choices, choicesBehind, defaultChoices, livesUntil, readChoices, tenantsOf } from './choices.ts'
 import { offerFor } from './offer.ts'
@@ -62,16 +64,24 @@ function refuseRequest(exchange: Exchange, to: ReturnAddress, error: OAuthError)
   return errorPage('The app sent a faulty request', error, wayBack(to, url))
 }
 
+const isActive = (token: StoredToken) => statusOf(token, Date.now()) === 'active'
+
 async function ask(exchange: Exchange, visitor: Visitor, request: AuthorizationRequest): Promise<Reply> {
   const { store } = exchange.pipeline
   const { principal } = visitor
   const stepUp = await findStepUp(store.records, { client: request.client.id, subject: principal.subject })
   const earlier = stepUp && (await store.tokens.byHash(stepUp.value.hash))
   const pending: Pending = { request, tokenId: principal.kind === 'agent' ? principal.tokenId : undefined }
-  if (!earlier || statusOf(earlier, Date.now()) !== 'active') return draw(exchange, visitor, pending)
+  if (!earlier || !isActive(earlier)) {
+    // It may be a step-up that is no longer remembered, so the form starts no wider than the client's last connection.
+    const tokens = await store.tokens.list({ subject: principal.subject })
+    const last = tokens.find((token) => token.client === request.client.id && isActive(token))
+    return draw(exchange, visitor, pending, last && { choices: choicesBehind(last) })
+  }
   // Clients ask again for all that they first did. Only what the call lacked is added to what the person chose.
-  const scopes = [...earlier.scopes, ...stepUp.value.scopes]
-  const stepping = { ...pending, request: { ...request, scopes }, replaces: earlier.id }
+  const lacks = stepUp.value.scopes.filter((scope) => !earlier.scopes.includes(scope))
+  const scopes = [...earlier.scopes, ...lacks]
+  const stepping = { ...pending, request: { ...request, scopes }, replaces: earlier.id, lacks }
   return draw(exchange, visitor, stepping, { choices: choicesBehind(earlier) })
 }
 
@@ -90,6 +100,7 @@ async function draw(exchange: Exchange, visitor: Visitor, pending: Pending, draw
   const choices = { ...defaultChoices(offer), ...drawn.choices }
   const fixed = bindingsOf(visitor)
   const now = Date.now()
+  const offered = offer.flatMap(({ scopes }) => scopes)
   return consentPage({
     ...pending.request,
     serverName: await serverNameOf(exchange),
@@ -101,6 +112,7 @@ async function draw(exchange: Exchange, visitor: Visitor, pending: Pending, draw
     lives: livesUntil(latestExpiryFor(actor, pipeline.settings, now), now),
     choices,
     isStepUp: pending.replaces !== undefined,
+    beyondReach: pending.lacks?.filter((scope) => coveredBy(offered, [scope]).length === 0) ?? [],
     fault: drawn.fault,
   })
 }
@@ -118,6 +130,8 @@ export async function submitConsent(exchange: Exchange): Promise<Reply> {
   if (decision === 'deny' || ticket.value.isDenied) {
     const record = await store.records.get(CONSENT_TICKET, ticket.id)
     if (record) await store.records.replace({ ...record, value: { ...ticket.value, isDenied: true } })
+    // Or another device with the same client id would be taken for this one, and replace its connection.
+    if (ticket.value.replaces) await forgetStepUp(store.records, { client: request.client.id, subject: ticket.subject })
     return redirect(answerUrl(exchange, request, { error: 'access_denied' }))
   }
 

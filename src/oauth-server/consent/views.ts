@@ -27,6 +27,8 @@ export interface ConsentView extends Parties {
   readonly lives: readonly (readonly [value: string, label: string])[]
   readonly choices: Choices
   readonly isStepUp: boolean
+  /** Scopes that a step-up is for, and that this person cannot give. */
+  readonly beyondReach: readonly string[]
 }
 
 const TOOLS_SHOWN = 40
@@ -135,9 +137,11 @@ ${bound.length > 0 && html`<p class="hint">Like your token, it is limited to <b>
 const DENY = html`<button name="decision" value="deny" formnovalidate>Deny</button>`
 
 export function consentPage(view: ConsentView): Reply {
-  const { client, serverName, person, offer, fault } = view
+  const { client, serverName, person, offer, beyondReach, fault } = view
   const hasOffer = offer.length > 0
-  const wish = view.isStepUp ? 'It is connected already, and asks for more. It acts as' : 'It will act as'
+  const wish = view.isStepUp
+    ? 'It is connected already, and asks for more. This replaces that connection. It acts as'
+    : 'It will act as'
   const nothing = notice('bad', 'Your account has none of the access that this app asks for.')
   // Enter presses a form's first button. This one is disabled, so that only a choice of Allow allows.
   const content = html`${header(view, html`${wish} <b>${person}</b>, and can never do more than you can.`)}
@@ -145,6 +149,7 @@ ${provenance(view)}
 <form method="post" action="authorize"><input type="submit" disabled hidden>
 <input type="hidden" name="ticket" value="${view.ticket}">
 ${fault && notice('bad', fault)}
+${beyondReach.length > 0 && notice('bad', `It needs ${beyondReach.join(', ')}, which you cannot give with this sign-in or token.`)}
 ${hasOffer ? [limits(view), abilities(view)] : nothing}
 <footer><div class="actions">${DENY}
 ${hasOffer && html`<button class="primary" name="decision" value="allow">Allow</button>`}</div>

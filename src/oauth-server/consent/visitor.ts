@@ -18,7 +18,12 @@ export const knowsPeople = ({ authenticate, signIn }: Settings): boolean => (aut
 export async function signedInVisitor({ pipeline, incoming }: Exchange): Promise<Visitor | undefined> {
   // A client's site links here, and at our own doors a cross-site request is nobody. Showing the page changes nothing.
   const { principal } = await identify(pipeline, incoming, incoming.method === 'GET' ? 'http' : 'console')
-  return principal?.kind === 'person' ? (callerOf(principal, 'console', incoming) as Visitor) : undefined
+  if (principal?.kind !== 'person') return undefined
+  // A session may outlast `signIn.maxAge`.
+  const { signIn } = pipeline.settings
+  const hasLapsed =
+    signIn && !(await (await import('../../sign-in/people.ts')).asLastSignedIn(pipeline, signIn, principal))
+  return hasLapsed ? undefined : (callerOf(principal, 'console', incoming) as Visitor)
 }
 
 /** People paste a token with its quotes, or with the rest of its header. */
