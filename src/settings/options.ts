@@ -189,5 +189,10 @@ export function checkSettings(shape: Schema, value: unknown, source: string): vo
   // A schema can describe only the webhook.
   const hasCallback = typeof (value as SurfaceOptions | undefined)?.onApproval === 'function'
   const faults = schemaFaults(shape, hasCallback ? { ...(value as object), onApproval: undefined } : value, '')
+  const { retention = '' } = (value as SurfaceOptions | undefined)?.audit || {}
+  if (/^\d+m$/i.test(retention))
+    faults.push(
+      '"audit.retention" has no unit for months, and none for minutes, which would be taken for them. Write days, such as 90d.',
+    )
   if (faults.length > 0) throw misconfigured(`${source}: ${faults.join(' ')}`)
 }

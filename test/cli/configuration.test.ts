@@ -58,6 +58,7 @@ test.each([
   ['yaml', 'onApproval: { url: hunter22, secret: [hunter22] }', /onApproval/],
   ['yaml', 'headers:\n  X-Account: 12345', /X-Account must be text, not a number/],
   ['yaml', 'confirm: { tag: Ntoes }', /Ntoes/],
+  ['yaml', 'audit: { retention: 3m }', /no unit for months/],
   ['yaml', 'scopes:', /scopes/],
   ['yaml', 'mode: all\nmode: search', /line 2/],
   ['yaml', '- mode', /map of settings/],
