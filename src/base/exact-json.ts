@@ -103,12 +103,21 @@ function opensAtMost(text: string, most: number): boolean {
 const isNumberPart = (code: number): boolean =>
   (code >= 48 && code <= 57) || code === 46 || code === 45 || code === 43 || code === 69 || code === 101
 
+type Replacer = (key: string, value: unknown) => unknown
+
+/** For values that an app's code made, in which `JSON.stringify` would refuse a BigInt and empty a `Map` or a `Set`. */
+export const stringifyLoose = (given: unknown): string =>
+  stringifyExact(given, undefined, (_key, value) => {
+    if (typeof value === 'bigint') return new ExactNumber(`${value}`).toJSON()
+    return value instanceof Map ? Object.fromEntries(value) : value instanceof Set ? [...value] : value
+  })
+
 /** `JSON.stringify`, writing each `ExactNumber` as the number that it is. */
-export function stringifyExact(value: unknown, indent?: number): string {
+export function stringifyExact(value: unknown, indent?: number, replacer?: Replacer): string {
   writing = true
   try {
     const before = marks
-    const text = JSON.stringify(value, undefined, indent)
+    const text = JSON.stringify(value, replacer, indent)
     return marks !== before ? text.replace(MARKED, '$1') : text
   } finally {
     writing = false

@@ -32,7 +32,9 @@ export function composedInput({ name, input }: Composition, picked: Picked, faul
 
 function jsonSchemaOf(name: string, standard: Standard, faults: string[], warn: Warn): object {
   try {
-    if (standard.jsonSchema) return standard.jsonSchema.input({ target: 'draft-2020-12' })
+    // Valibot would give up at an action such as `trim`, which `validate` still runs.
+    const libraryOptions = standard.vendor === 'valibot' ? { errorMode: 'ignore' } : undefined
+    if (standard.jsonSchema) return standard.jsonSchema.input({ target: 'draft-2020-12', libraryOptions })
     const required = requiredKeys(standard)
     warn(
       `${name}: its ${standard.vendor} schema has no Standard JSON Schema, so the tool lists only the names of its required arguments. Add one with the library's converter, such as Valibot's toStandardJsonSchema().`,

@@ -90,3 +90,8 @@ test("aborting the run aborts the route's request", async () => {
   await run('get_wait', {}, { abortSignal: controller.signal, onWait }).catch(() => {})
   expect(aborted).toHaveBeenCalledOnce()
 })
+
+test('an integer that the SDK may have rounded is refused', async () => {
+  const { output } = await run('post_issues', { title: 't', ids: [2 ** 53] })
+  expect(output).toEqual({ type: 'error-text', value: expect.stringContaining('string of digits') })
+})

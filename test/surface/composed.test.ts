@@ -241,3 +241,16 @@ describe('the end of a workflow', () => {
     expect([detail.includes(error.message), app.logs.join().includes(error.message)]).toEqual([isShown, !isShown])
   })
 })
+
+test("Valibot's trim stops no start, and still runs", async () => {
+  const input = toStandardJsonSchema(v.object({ note: v.pipe(v.string(), v.trim()) }))
+  const agent = await open({ input, run: (given) => given }).agent()
+  expect(bodyOf(await agent.call('flow', { note: ' a ' }))).toEqual({ note: 'a' })
+})
+
+test('a BigInt, a Map and a Set keep what they hold, as arguments and as a result', async () => {
+  const input = { type: 'object', properties: { id: { type: 'integer' } } }
+  const agent = await open({ input, run: ({ id }) => new Map([['ids', new Set([id, 2n ** 60n])]]) }).agent()
+  const { content } = await agent.call('flow', { id: 9007199254740993n })
+  expect(content[0].text).toBe('{"ids":[9007199254740993,1152921504606846976]}')
+})

@@ -1,6 +1,6 @@
 import type { Cancellation } from '../../base/cancellation.ts'
 import { SurfaceError, ToolError } from '../../base/errors.ts'
-import { stringifyExact } from '../../base/exact-json.ts'
+import { stringifyExact, stringifyLoose } from '../../base/exact-json.ts'
 import type { JsonObject } from '../../base/json.ts'
 import type { Log } from '../../base/log.ts'
 import { didYouMean } from '../../base/nearest.ts'
@@ -66,7 +66,7 @@ export async function runWorkflow(call: Call, workflow: Workflow, input: JsonObj
     const { status, response } =
       typeof value === 'string'
         ? textAnswer(value)
-        : textAnswer(stringifyExact(value ?? { completed: sent.map(shown) }), 'application/json')
+        : textAnswer(stringifyLoose(value ?? { completed: sent.map(shown) }), 'application/json')
     return { status, response: { ...response, notes: [...notes] } }
   } catch (error) {
     throw failure(workflow, fitToShow(pipeline.log, workflow.name, error), sent.map(shown), [...notes])

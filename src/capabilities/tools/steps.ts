@@ -1,6 +1,6 @@
 import type { Cancellation } from '../../base/cancellation.ts'
 import { SurfaceError } from '../../base/errors.ts'
-import { parseExact, stringifyExact } from '../../base/exact-json.ts'
+import { parseExact, stringifyExact, stringifyLoose } from '../../base/exact-json.ts'
 import { isObject, type JsonObject } from '../../base/json.ts'
 import { FIELDS } from '../../catalog/tool.ts'
 import { asksForPart } from '../../exchange/result/fields.ts'
@@ -101,7 +101,7 @@ export function dataOf({ response, shaping }: ToolAnswer): unknown {
 export function asSent(args: unknown, depth: number): JsonObject {
   let sent: unknown
   try {
-    sent = parseExact(stringifyExact(args), depth)
+    sent = parseExact(stringifyLoose(args), depth)
   } catch (error) {
     if (error instanceof SurfaceError) throw error
   }
