@@ -7,6 +7,7 @@ import { decoded, unmarked } from './routing/template.ts'
 import type { Argument, Signature } from './signature.ts'
 import { checkOf, Run } from './validation/check.ts'
 import { scalarFrom } from './validation/parameter.ts'
+import { allowedTypes } from './value-types.ts'
 import { pathText } from './wire/parameter.ts'
 import { textOrJson } from './wire/style.ts'
 
@@ -36,7 +37,9 @@ export function valueFromText({ schema, parameter }: Argument, text: string): un
   const check = checkOf(schema)
   const candidates = [text, scalarFrom(text), items, items.map(scalarFrom), jsonFrom(text)]
   const sent = candidates.map((candidate) => check(candidate, new Run()))
-  return sent.find((value) => !(value instanceof Failure) && textOf(parameter, value) === text) ?? text
+  const found = sent.find((value) => !(value instanceof Failure) && textOf(parameter, value) === text)
+  if (found !== undefined || parameter?.in !== 'query' || !allowedTypes(schema).has('array')) return found ?? text
+  return parameter.explode ? [text] : items
 }
 
 function jsonFrom(text: string): unknown {

@@ -87,7 +87,11 @@ function checked(given: Headers): Headers {
 function actingAs(user: Headers, given: Headers): Headers {
   const chosen = Object.keys(given).find((name) => name === 'authorization' || name === 'cookie' || name in user)
   if (!chosen) return { ...given, ...user }
-  throw new SurfaceError('INVALID_ARGUMENTS', `The server sets the ${chosen} header itself. Leave that argument out.`)
+  const why =
+    chosen in user
+      ? `The server sets the ${chosen} header itself`
+      : `An agent sends no ${chosen} header, which could hold a credential`
+  throw new SurfaceError('INVALID_ARGUMENTS', `${why}. Leave that argument out.`)
 }
 
 const tokenOf = ({ principal, caller }: Relayed) =>

@@ -412,3 +412,10 @@ test("a stranger's request is redacted each time that it is handed in", async ()
   const request = new Request('http://localhost/me')
   for (const _time of [1, 2]) expect(await (await app.handle(request)).json()).toEqual({ id: 1 })
 })
+
+test('a file that must be given is listed as required', async () => {
+  const { surface, app } = guarded()
+  app.post('/files', ok, { body: t.Object({ one: t.File(), many: t.Files(), size: t.Number({ default: 1 }) }) })
+  const [{ inputSchema }] = await (await agentFor(surface)).agent.list()
+  expect(inputSchema.required).toEqual(['one', 'many'])
+})

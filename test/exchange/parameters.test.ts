@@ -79,6 +79,7 @@ test('null leaves out an optional parameter that allows it', () => {
 test('JSON in a header is spelt in ASCII, and a cookie is encoded', () => {
   expect(withParameter('header', json).send({ p: { a: '日' } }).headers.p).toBe('{"a":"\\u65e5"}')
   expect(withParameter('cookie').send({ p: 'a; b' }).headers.cookie).toBe('p=a%3B%20b')
+  expect(withParameter('cookie').send({ p: 'a@b.c/d==%40' }).headers.cookie).toBe('p=a@b.c/d==%2540')
 })
 
 test("an object's key cannot pose as another parameter", () => {

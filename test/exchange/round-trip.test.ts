@@ -22,7 +22,7 @@ const json = typed(
 )
 
 const asText = (value) => (Array.isArray(value) ? value : String(value))
-const cookies = ({ headers }) => Object.fromEntries(headers.cookie.split('; ').map((pair) => pair.split('=')))
+const cookies = ({ headers }) => Object.fromEntries(headers.cookie.split('; ').map((pair) => pair.split(/=(.*)/)))
 const rawQuery = ({ url }, name) => url.search.match(`[?&]${name}=([^&]*)`)[1]
 const query = ({ url }, name) => url.searchParams.get(name)
 const segment = ({ url }, name) => url.pathname.match(`/${name}/([^/]*)`)[1]

@@ -141,13 +141,19 @@ describe('hostile input', () => {
     expect(matcherOf('^(?=.*\\d)(?=.*[A-Z]).{8,}$')('a'.repeat(100))).toBe(false)
   })
 
+  test('whether a letter of another script is a word character is left to the API', () => {
+    expect(['José', 'Jose', 'Jo se', 'Jo😀'].map(matcherOf('^[\\w.@+-]+$'))).toEqual([undefined, true, false, false])
+    expect(matcherOf('^[a-z]+$')('josé')).toBe(false)
+  })
+
   test('both engines agree', async () => {
     const patterns = ['^([a-c]+-?)+$', '(a|ab)*\\s+c', '^(\\p{L}+ )*.$', '^[^\\]-]+(-\\w+){1,3}$']
     const texts = fc.string({ unit: fc.constantFrom(...'abc- é\u00a0\n😀'), maxLength: 12 })
     for (const pattern of patterns) {
       const [matches, native] = [matcherOf(pattern), new RegExp(pattern, 'u')]
+      const isLeftToApi = (text) => pattern.includes('\\w') && text.includes('é')
       await fc.assert(
-        fc.property(texts, (text) => matches(text) === native.test(text)),
+        fc.property(texts, (text) => matches(text) === (isLeftToApi(text) ? undefined : native.test(text))),
         { seed: 1, numRuns: 300 },
       )
     }

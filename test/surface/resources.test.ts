@@ -244,3 +244,14 @@ describe('prompts', () => {
     expect(openApp(routes, { prompts: [{ ...triage, ...change }] }).start).toThrow(cause)
   })
 })
+
+test.each([
+  [true, 'tags=a'],
+  [true, 'tags=a&tags=b'],
+  [false, 'tags=a,b'],
+])('a list in the query (explode: %s) may be written %s', async (explode, written) => {
+  const parameters = [{ ...query('tags', { type: 'array', items: string }), explode }]
+  const app = openApp({ 'GET /notes': { parameters } })
+  await ask(app, await app.holder(), 'resources/read', { uri: `${ROOT}/notes?${written}` })
+  expect(app.seen.map(({ route }) => route)).toEqual([`GET /notes?${written}`])
+})

@@ -24,8 +24,11 @@ export function asElysiaReads(operation: JsonObject, { hooks }: InternalRoute, m
     return { ...rest, schema: { ...whole, items } }
   }
 
-  /** Elysia fills in a default before it validates, so what has one need not be sent. */
-  const hasDefault = (schema: unknown) => resolved(schema).default !== undefined
+  /** Elysia fills in a default before it validates, so what has one need not be sent. A file's is only a label. */
+  function hasDefault(schema: unknown): boolean {
+    const { default: value, format, items } = resolved(schema)
+    return value !== undefined && format !== 'binary' && resolved(items).format !== 'binary'
+  }
   const unlessDefault = (parameter: JsonObject) =>
     parameter.in !== 'path' && hasDefault(parameter.schema) ? { ...parameter, required: false } : parameter
 

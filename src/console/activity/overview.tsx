@@ -94,7 +94,7 @@ function Bars({ summary: { buckets, since, until }, from }: { summary: SummaryAn
 
 function Failing({ tools }: { tools: SummaryAnswer['failingTools'] }) {
   const [worst] = tools
-  if (!worst) return <Empty title="No call has failed" />
+  if (!worst) return <Empty title="No tool has failed" />
   return (
     <ol class="failing">
       {tools.map(({ tool, failed }) => (

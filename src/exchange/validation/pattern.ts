@@ -1,9 +1,10 @@
 import loadRe2 from './re2.cjs'
 
-/** Undefined when it cannot be told in linear time, which leaves the pattern to the API. */
+/** Undefined when it cannot be told in linear time, or engines differ on it, which leaves the pattern to the API. */
 export type Matcher = (text: string) => boolean | undefined
 
 const STEPS_PER_CHARACTER = 256
+const FOREIGN_WORD_CHARACTER = /(?![a-zA-Z\d])[\p{L}\p{N}\p{M}]/u
 const TOKENS =
   /\\(?:[pPu]\{[^}]*\}|k<[^>]*>|u[\da-fA-F]{4}|x..|c.|.)|\[(?:\\.|[^\]\\])*\]|\((?:\?(?:<?[=!]|<[^>]*>|[a-z-]*:))?|(?:\{[\d,]+\}|[*+?])\??|./gsu
 
@@ -16,7 +17,10 @@ export function matcherOf(pattern: string): Matcher {
   if (!native) return () => undefined
   const longest = longestSafeText(pattern.match(TOKENS) ?? [])
   let linear: Matcher | undefined
+  // In Python, Rust and .NET these classes take letters and digits of any script.
+  const variesByEngine = /\\[wdb]/i.test(pattern)
   return (text) => {
+    if (variesByEngine && FOREIGN_WORD_CHARACTER.test(text)) return undefined
     if (text.length <= longest) return native.test(text)
     linear ??= linearMatcher(native)
     return linear(text)

@@ -119,8 +119,11 @@ const cookieOctets: Encode = (text) => {
   return text
 }
 
+/** Many servers never decode a cookie, so what needs no escape there gets none. */
+const encodeForCookie: Encode = (text) => percentEncode(text).replace(/%(?:2F|3A|3D|40)/g, decodeURIComponent)
+
 export function cookieText(operation: Operation, parameter: Parameter, value: unknown): string {
-  const encode = parameter.style === 'cookie' ? cookieOctets : percentEncode
+  const encode = parameter.style === 'cookie' ? cookieOctets : encodeForCookie
   return ownPairs(operation, parameter, value, encode)
     .map(([name, text]) => `${name === parameter.name && HTTP_TOKEN.test(name) ? name : percentEncode(name)}=${text}`)
     .join('; ')
