@@ -61,7 +61,8 @@ export function normalizeArguments(
     if (typeof value === 'string' && value !== '' && allowedTypes(schema).has('string')) return value
     const asText = travelsAsText(signature, argument)
     const unsets = asText ? (inner: Schema) => reads || offersNull(inner) : reads ? refusesNull : NEVER
-    if (!required && value === null && unsets(schema)) return undefined
+    // In a write, whoever writes the body knows whether it can carry a null, or do without it.
+    if (!required && value === null && unsets(schema)) return reads || parameter ? undefined : value
     if (!required && value === '' && reads && (parameter || argument.in === 'field') && refusesEmpty(schema))
       return undefined
     const nested = asText && !parameter && !signature.content?.encoding.get(argument.wireName)?.serialization

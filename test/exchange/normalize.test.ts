@@ -110,3 +110,11 @@ test("a built-in tool's arguments are read likewise, but not those that it passe
   const given = { name: '5', limit: '', path: null, arguments: '{"a":null,"b":"1"}' }
   expect(normalizeInput(schema, given, defaultLimits)).toEqual({ name: '5', arguments: { a: null, b: '1' } })
 })
+
+test("a PATCH's null goes as JSON where it can, and is refused beside a file", () => {
+  const schema = object({ note: nullable(string), doc: nullable({ ...string, format: 'binary' }) })
+  const content = { 'application/json': { schema }, 'multipart/form-data': { schema } }
+  const patch = toolIn({ paths: { '/a': { patch: { requestBody: { content } } } } })
+  expect(sent(patch, { note: null, doc: null }).body).toBe('{"note":null,"doc":null}')
+  expect(() => sent(patch, { note: null, doc: { base64: 'YQ==' } })).toThrow('"note" is null')
+})
