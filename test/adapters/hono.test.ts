@@ -290,7 +290,7 @@ describe("Node's own request and response in c.env", () => {
     const request = { body: { content: { 'text/plain': { schema: z.string() } } } }
     const { url, headers } = await start((app) =>
       app.openapi(get('/store', { method: 'post', operationId: 'store', request }), async (c) => {
-        const { incoming, outgoing } = c.env
+        const { incoming, outgoing } = { ...c.env }
         outgoing.setHeader('set-cookie', 'sid=renewed').on('finish', () => finished.push(outgoing.statusCode))
         return c.json([incoming.url, incoming.headers.authorization, await text(incoming)], 201)
       }),

@@ -15,26 +15,46 @@ export interface NodeBindings {
 export const hasNodeBindings = (env: unknown): env is NodeBindings =>
   (env as Partial<NodeBindings> | undefined)?.outgoing !== undefined
 
-/** Few handlers ask for the pair, so it is made on first use. */
+const PAIR = Symbol('pair')
+
+interface OwnBindings extends NodeBindings {
+  readonly [PAIR]: {
+    readonly request: Request
+    readonly outer: NodeBindings
+    incoming?: IncomingMessage
+    outgoing?: ServerResponse
+  }
+}
+
+/** Few handlers ask for the pair, so it is made on first use. New getters for each call would slow it by a fifth. */
+const ON_FIRST_USE: PropertyDescriptorMap & ThisType<OwnBindings> = {
+  incoming: {
+    enumerable: true,
+    get() {
+      const pair = this[PAIR]
+      pair.incoming ??= messageOf(pair.request, pair.outer.incoming)
+      return pair.incoming
+    },
+  },
+  outgoing: {
+    enumerable: true,
+    get() {
+      const pair = this[PAIR]
+      pair.outgoing ??= unheardResponseTo(this.incoming, pair.request)
+      return pair.outgoing
+    },
+  },
+}
+
 export async function withOwnBindings(
   outer: NodeBindings,
   request: Request,
   send: (env: NodeBindings) => Awaitable<Response>,
 ): Promise<Response> {
-  let incoming: IncomingMessage | undefined
-  let outgoing: ServerResponse | undefined
-  const env: NodeBindings = {
-    ...outer,
-    get incoming() {
-      incoming ??= messageOf(request, outer.incoming)
-      return incoming
-    },
-    get outgoing() {
-      outgoing ??= unheardResponseTo(env.incoming, request)
-      return outgoing
-    },
-  }
+  const { incoming: _incoming, outgoing: _outgoing, ...others } = outer
+  const env = Object.defineProperties({ [PAIR]: { request, outer }, ...others }, ON_FIRST_USE) as OwnBindings
   const response = await send(env)
+  const { outgoing } = env[PAIR]
   if (outgoing?.headersSent || response.headers.has('x-hono-already-sent')) {
     outgoing?.destroy()
     throw new SurfaceError(
