@@ -22,6 +22,8 @@ const TOKEN = new RegExp(
 )
 const CLASS_TOKEN = new RegExp(String.raw`${ESCAPE}|\[:\w+:\]|[^]`, 'gu')
 const IS_SET = /^(?:\\[dDsSwWpP]|\[:)/
+/** `zod-to-openapi` leaves the end of a literal on a pattern with flags. Any other slash in a literal is escaped. */
+const TRAILING_FLAGS = /(?<!\\)\/(?!$)g?i?m?s?[uv]?$/
 // Makes the whole pattern fail to compile.
 const UNTRANSLATABLE = '\\_'
 
@@ -62,10 +64,10 @@ function translate(token: string): string {
 
 /** A pattern with the meaning that its author gave `source` and that compiles with the `u` flag, if there is one. */
 export function portablePattern(source: string): string | undefined {
-  // Slashes around an anchored pattern are a literal's delimiters: taken as text, they could match nothing.
-  const bare = /^\/(\^.*)\/[gu]*$/s.exec(source)?.[1] ?? source
+  // Slashes outside the anchors are a literal's delimiters: taken as text, they could match nothing.
+  const bare = (/^\/(\^.*)\/[gu]*$/s.exec(source) ?? /^(.*[^\\]\$)\/[gu]+$/s.exec(source))?.[1] ?? source
   // Only the newest runtimes know inline flags.
-  if (/^\/\^|\(\?[a-z-]+:/.test(bare)) return undefined
+  if (/^\/\^|\(\?[a-z-]+:/.test(bare) || TRAILING_FLAGS.test(bare)) return undefined
   try {
     const pattern = bare.replace(TOKEN, translate)
     new RegExp(pattern, 'u')

@@ -113,6 +113,9 @@ describe('patterns', () => {
     ['^{a}]{2}$', '{a}]]', 'a]]'],
     [String.raw`^(?P<n>\x{41})$`, 'A', 'x'],
     ['/^a+$/', 'aa', '/aa/'],
+    [String.raw`^\p{L}+$/u`, 'é', '1'],
+    [String.raw`^a\/i`, 'a/i', 'a'],
+    ['^a/', 'a/b', 'a'],
     [String.raw`^[^\000-\037]+$`, 'a 0', 'a\x1f'],
     [String.raw`^\\A[a\-z]$`, '\\A-', '\\Ab'],
   ])('%s keeps its meaning', (source, good, bad) => {
@@ -120,7 +123,7 @@ describe('patterns', () => {
     expect([pattern.test(good), pattern.test(bad)]).toEqual([true, false])
   })
 
-  test.each(['(?i)^a$', '(?i:a)', '[a-z&&[^b]]', 'a++', String.raw`\h`, 'a{,3}', '[]a]', '/^a$/i'])(
+  test.each(['(?i)^a$', '(?i:a)', '[a-z&&[^b]]', 'a++', String.raw`\h`, 'a{,3}', '[]a]', '/^a$/i', '^a$/i', 'a/gim'])(
     '%s is dropped',
     (pattern) => {
       expect(convert({ pattern })).toEqual({ schema: {}, warnings: [expect.stringContaining('"pattern"')] })
