@@ -1,3 +1,4 @@
+import { changed, isOnlyAnnotations } from '../openapi/annotations.ts'
 import type { Content } from '../openapi/api.ts'
 import { type Schema, typesOf } from '../openapi/schema.ts'
 import { fileSchema, holdsBytes, withFiles } from './file.ts'
@@ -41,7 +42,7 @@ export function chooseContent(contents: readonly Content[]): SentContent | undef
   const [first] = ranked
   if (!first) return undefined
   const multipart = ranked.find((content) => formatOf(content) === 'multipart')
-  const best = multipart && losesFile(first, multipart) ? multipart : first
+  const best = (multipart && forFiles(first, multipart)) ?? first
   const format = formatOf(best)
   const schema = format === 'raw' ? rawSchema(best) : format === 'multipart' ? withFiles(best.schema) : best.schema
   const withoutFile = best !== first && formatOf(first) === 'json' ? first : undefined
@@ -57,12 +58,23 @@ function rank(content: Content): number {
   return format === 'form' ? 3 : format === 'multipart' ? 4 : 6
 }
 
-function losesFile(content: Content, multipart: Content): boolean {
-  const { fields } = shapeOf(content.schema)
-  return [...shapeOf(multipart.schema).fields].some(([name, schema]) => {
-    const field = fields.get(name) ?? schema
-    return holdsBytes(schema) && (holdsBytes(field) || isUnencoded(field))
+/** The multipart type, if it takes a file that the `preferred` type cannot carry. */
+function forFiles(preferred: Content, multipart: Content): Content | undefined {
+  const { fields } = shapeOf(preferred.schema)
+  const { mediaType, encoding, schema } = multipart
+  const files = [...shapeOf(schema).fields].filter(([, part]) => holdsBytes(part))
+  // Generators have no schema for a `File`, but none for a date either, so such a field of a form may be either.
+  const eitherWay = files.flatMap(([name, part]) => {
+    const field = fields.get(name)
+    const isOpen = formatOf(preferred) === 'form' && field && isOnlyAnnotations(field.items ?? field)
+    return isOpen && schema.properties?.[name] ? [[name, { anyOf: [part, field] }]] : []
   })
+  if (eitherWay.length > 0) {
+    const properties = { ...schema.properties, ...Object.fromEntries(eitherWay) }
+    return { mediaType, encoding, schema: changed(schema, { properties }) }
+  }
+  const twins = files.map(([name, part]) => fields.get(name) ?? part)
+  return twins.some((field) => holdsBytes(field) || isUnencoded(field)) ? multipart : undefined
 }
 
 /** Generators repeat a file's schema under JSON, where it names a media type and no encoding. */

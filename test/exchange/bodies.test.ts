@@ -186,3 +186,12 @@ test('a form leaves out a null only where its absence means the same', () => {
   expect(tool({ requestBody }).refusal({ b: null })).toContain('"b" is null')
   expect(toolIn({ paths: { '/a': { patch: { requestBody } } } }).refusal({ a: null })).toContain('"a" is null')
 })
+
+test('a field with no schema in both kinds of form takes a file or text', async () => {
+  const schema = object({ doc: {}, pages: arrayOf({}), due: {} })
+  const { send } = tool({ requestBody: { content: { [FORM]: { schema }, 'multipart/form-data': { schema } } } })
+  const form = await formDataOf(send({ doc: file('a'), pages: [file('b'), file('c')], due: '2027-01-01' }))
+  const files = [form.get('doc'), ...form.getAll('pages')]
+  expect(await Promise.all(files.map((each) => each.text()))).toEqual(['a', 'b', 'c'])
+  expect(form.get('due')).toBe('2027-01-01')
+})
