@@ -72,6 +72,7 @@ test('a token made in the page may comment but not merge, leaves a trail, and st
   await page.getByRole('button', { name: 'Revoke Commenter' }).click()
   await page.getByRole('dialog').getByRole('button', { name: 'Revoke token' }).click()
   await expectText(row).toContain('revoked')
+  await expectText(row.locator(':focus')).toContain('Activity')
   await expect(comment()).rejects.toThrow(/revoked/)
 })
 

@@ -1,4 +1,4 @@
-import { useState } from 'preact/hooks'
+import { useEffect, useRef, useState } from 'preact/hooks'
 import type { TokenInfo } from '../../access/tokens.ts'
 import { pairs } from '../format.ts'
 import { usePages } from '../load.ts'
@@ -24,7 +24,7 @@ export function TokenTable({ session, selection }: ViewProps) {
   const ownId = principal?.kind === 'agent' ? principal.tokenId : undefined
 
   function markRevoked(ids: readonly string[]) {
-    setRevoked([...revoked, ...ids])
+    setRevoked([...ids, ...revoked])
     setRevoking(undefined)
     if (ownId && ids.includes(ownId)) location.reload()
   }
@@ -58,6 +58,7 @@ export function TokenTable({ session, selection }: ViewProps) {
                     key={token.id}
                     token={revoked.includes(token.id) ? { ...token, status: 'revoked' } : token}
                     isOwn={token.id === ownId}
+                    isLastRevoked={token.id === revoked[0]}
                     onRevoke={() => setRevoking(token)}
                   />
                 ))}
@@ -84,11 +85,18 @@ interface RowProps {
   readonly token: TokenInfo
   /** The viewer is signed in with it. */
   readonly isOwn: boolean
+  readonly isLastRevoked: boolean
   onRevoke(): void
 }
 
-function Row({ token, isOwn, onRevoke }: RowProps) {
+function Row({ token, isOwn, isLastRevoked, onRevoke }: RowProps) {
   const { id, status } = token
+  const activity = useRef<HTMLAnchorElement>(null)
+  // The button that had the focus is gone. A row that a search brings back must not take it.
+  const wasActive = useRef(status === 'active')
+  useEffect(() => {
+    if (isLastRevoked && wasActive.current) activity.current?.focus()
+  }, [isLastRevoked])
   return (
     <tr class={status}>
       <td class="lead">
@@ -129,7 +137,7 @@ function Row({ token, isOwn, onRevoke }: RowProps) {
         <a class="button quiet small" href={linkTo('tools', { as: id })}>
           Tools
         </a>
-        <a class="button quiet small" href={linkTo('activity', { tokenId: id })}>
+        <a ref={activity} class="button quiet small" href={linkTo('activity', { tokenId: id })}>
           Activity
         </a>
         <button
