@@ -2,6 +2,7 @@ import { SurfaceError } from '../base/errors.ts'
 import { createRouter, type Router } from '../exchange/router.ts'
 import type { Api, Operation } from '../openapi/api.ts'
 import { readApi } from '../openapi/read.ts'
+import type { Upstream } from '../openapi/reading.ts'
 import { composeTool, type Workflow } from './composed.ts'
 import type { Composition } from './composition.ts'
 import { curationFaults } from './curation-faults.ts'
@@ -29,8 +30,8 @@ export interface Snapshot {
   readonly hidden?: readonly HiddenRoute[]
   /** Rules from a route's groups, middleware and decorators. They add to its `x-access`, and to one another. */
   readonly rules?: readonly RouteRule[]
-  /** Headers that the gateway sets itself, in lower case. They are no arguments. */
-  readonly suppliedHeaders?: readonly string[]
+  /** An app has none. */
+  readonly upstream?: Upstream
   /** Its name among a gateway's several APIs, which its tools, scopes and keys then carry. */
   readonly apiName?: string | undefined
   /** The other hosts that a gateway can reach. An operation on any further one is closed. An app gives none. */
@@ -77,7 +78,7 @@ export interface CatalogOptions extends CurationOptions {
 }
 
 export function buildCatalog(snapshot: Snapshot, options: CatalogOptions, warn: (message: string) => void): Catalog {
-  const api = readApi(snapshot.document, warn, snapshot.suppliedHeaders)
+  const api = readApi(snapshot.document, warn, snapshot.upstream)
   const undocumented = operationsOf(snapshot.hidden ?? [])
   if (snapshot.apiName) assignTo(snapshot.apiName, [...api.operations, ...undocumented])
   const undeclared = new Map(undocumented.map((operation) => [operation.key, operation]))

@@ -6,12 +6,19 @@ import { type Argument, type Signature, signatureOf } from '../exchange/signatur
 import type { Operation } from '../openapi/api.ts'
 import { readApi } from '../openapi/read.ts'
 import type { Schema } from '../openapi/schema.ts'
+import { ZOD_OPTIONS } from '../openapi/standard-schema.ts'
 import type { Composition } from './composition.ts'
 
 /** A library may offer either standard without the other. */
 type Standard = Pick<StandardSchemaV1.Props, 'vendor'> & Partial<StandardSchemaV1.Props & StandardJSONSchemaV1.Props>
 type Picked = ReadonlyMap<string, Argument>
 type Warn = (message: string) => void
+
+const LIBRARY_OPTIONS: Record<string, Record<string, unknown>> = {
+  // It would give up at an action such as `trim`, which `validate` still runs.
+  valibot: { errorMode: 'ignore' },
+  zod: { override: ZOD_OPTIONS.override },
+}
 
 /** A composed tool's input as the body of an operation, so that it is listed and validated as any route's is. */
 export function composedInput({ name, input }: Composition, picked: Picked, faults: string[], warn: Warn) {
@@ -32,8 +39,7 @@ export function composedInput({ name, input }: Composition, picked: Picked, faul
 
 function jsonSchemaOf(name: string, standard: Standard, faults: string[], warn: Warn): object {
   try {
-    // Valibot would give up at an action such as `trim`, which `validate` still runs.
-    const libraryOptions = standard.vendor === 'valibot' ? { errorMode: 'ignore' } : undefined
+    const libraryOptions = LIBRARY_OPTIONS[standard.vendor]
     if (standard.jsonSchema) return standard.jsonSchema.input({ target: 'draft-2020-12', libraryOptions })
     const required = requiredKeys(standard)
     warn(

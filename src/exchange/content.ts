@@ -73,8 +73,11 @@ function forFiles(preferred: Content, multipart: Content): Content | undefined {
     const properties = { ...schema.properties, ...Object.fromEntries(eitherWay) }
     return { mediaType, encoding, schema: changed(schema, { properties }) }
   }
-  const twins = files.map(([name, part]) => fields.get(name) ?? part)
-  return twins.some((field) => holdsBytes(field) || isUnencoded(field)) ? multipart : undefined
+  const isLost = ([name, part]: [string, Schema]) => {
+    const twin = fields.get(name) ?? part
+    return holdsBytes(twin) || (isUnencoded(twin) && isUnencoded(part))
+  }
+  return files.some(isLost) ? multipart : undefined
 }
 
 /** Generators repeat a file's schema under JSON, where it names a media type and no encoding. */

@@ -1,4 +1,4 @@
-import type { Schema } from '../openapi/schema.ts'
+import { type Schema, typesOf } from '../openapi/schema.ts'
 import { partsOf } from './object-shape.ts'
 
 export const FILE_PROPERTIES: Readonly<Record<string, Schema>> = {
@@ -31,7 +31,8 @@ export function withFiles(body: Schema): Schema {
     if (!holdsBytes(schema)) return schema
     // No default can be a file. Elysia writes the word "Files" there.
     if (schema.items) return { ...schema, default: undefined, items: inner(schema.items) }
-    return partsOf(schema).some(({ format }) => format === 'binary') ? fileSchema(schema) : branched(schema, inner)
+    if (!partsOf(schema).some(({ format }) => format === 'binary')) return branched(schema, inner)
+    return { ...fileSchema(schema), ...(typesOf(schema).includes('null') && { type: ['object', 'null'] }) }
   })
   return copier((schema, inner) => {
     const { properties, additionalProperties: rest } = schema

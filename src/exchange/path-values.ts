@@ -42,6 +42,10 @@ export function valueFromText({ schema, parameter }: Argument, text: string): un
   return parameter.explode ? [text] : items
 }
 
+/** The same for all that a query has under one name. */
+export const valueFromTexts = (argument: Argument, texts: readonly string[]): unknown =>
+  texts.length > 1 ? texts : valueFromText(argument, texts[0] as string)
+
 function jsonFrom(text: string): unknown {
   try {
     return parseExact(text)

@@ -51,7 +51,8 @@ const plans = new WeakMap<Signature, Plan>()
 /** Validates the arguments and builds the request. Throws INVALID_ARGUMENTS, naming all that is wrong with them. */
 export function prepareRequest(signature: Signature, args: JsonObject, router: Router): ApiRequest {
   const plan = plans.get(signature) ?? planFor(signature)
-  const draft: Draft = { path: new Map(), query: '', headers: { accept: plan.accept }, faults: [], run: new Run() }
+  const run = new Run(signature.operation.isForeign)
+  const draft: Draft = { path: new Map(), query: '', headers: { accept: plan.accept }, faults: [], run }
   const { faults, headers } = draft
   const fields = fieldsIn(plan, args, faults)
 

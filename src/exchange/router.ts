@@ -107,7 +107,7 @@ export function createRouter(operations: readonly Operation[]): Router {
   function isFormatOfAnother(operation: Operation, segments: readonly string[]): boolean {
     const at = segments.findLastIndex((segment) => segment !== '')
     const last = segments[at] ?? ''
-    if (!last.includes('.') || endsInWord(operation)) return false
+    if (!operation.isForeign || !last.includes('.') || endsInWord(operation)) return false
     return [last.indexOf('.'), last.lastIndexOf('.')].some(
       (dot) => dot > 0 && findLoosely(operation.method, segments.with(at, last.slice(0, dot)))?.some(endsInWord),
     )

@@ -54,7 +54,7 @@ export function prepareApi(host: ApiHost, name: string, version: Version, restri
     apiName: name || undefined,
     document: loaded.document,
     untrusted: loaded.isFetched,
-    suppliedHeaders: Object.keys(config.headers ?? {}).map((header) => header.toLowerCase()),
+    upstream: { suppliedHeaders: Object.keys(config.headers ?? {}).map((header) => header.toLowerCase()) },
     // Whoever asks for every tool gets these too, and their calls are refused.
     hosts: config.mode === 'all' ? undefined : Object.keys(config.hosts ?? {}),
     ...restriction,

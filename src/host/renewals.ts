@@ -8,7 +8,7 @@ type Answered = Pick<RelayedResponse, 'headers'>
 
 const RENEWAL = /authorization|token|jwt|session|cookie|secret|api-?key/
 const OF_PAGING_OR_QUOTAS = /page|next|continuation|cursor|sync|rate-?limit/
-const SIGNS_IN = /auth|token|jwt|sess|sid\b|remember|key|secret/i
+const SIGNS_IN = /auth|token|jwt|sess|sid\b|remember|key|secret|access|refresh/i
 /** A credential under a new name is at least this long. A preference or a count is seldom so. */
 const SHORTEST_UNKNOWN = 16
 
@@ -32,8 +32,9 @@ export function secretsOf(user: Headers, { headers }: Answered): Secrets {
 function credentialIn(header: string, value: string, user: Headers): Headers | undefined {
   if (header.startsWith('set-cookie')) return cookieIn(value, user)
   // An id names a thing, such as a checkout's session, unless the app knows its user by it.
-  const isCredential = header in user || (value.length >= SHORTEST_UNKNOWN && !header.endsWith('-id'))
-  return isCredential ? { [header]: value } : undefined
+  const isId = header.endsWith('-id') && !/^(?:x-)?session-id$/.test(header)
+  const [bare = ''] = value.split(';')
+  return header in user || (bare.length >= SHORTEST_UNKNOWN && !isId) ? { [header]: bare } : undefined
 }
 
 function cookieIn(line: string, { cookie: sent = '' }: Headers): Headers | undefined {

@@ -29,6 +29,8 @@ export interface Operation {
   readonly basePath: string
   /** The host of the operation's own server, where that is not the document's main one: `upload.example.com`. */
   readonly otherHost?: string | undefined
+  /** It lies behind a gateway, so its server may read a path or a pattern as another language does. */
+  readonly isForeign?: boolean
   /** The names in the path's template, in order. */
   readonly pathParameters: readonly string[]
   readonly operationId?: string

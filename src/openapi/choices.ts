@@ -23,16 +23,24 @@ function retyped(owner: object, key: string | number, value: unknown, types: rea
   return isOfType(meant, types) ? meant : value
 }
 
-/** Brings `enum`, `const` and `default` into line with `type`, where together they would allow no value. */
+/** Brings `enum`, `const` and `default` into line with `type`, where together they would allow less than was meant. */
 export function fitChoices(node: Node, draft: Draft, flaw: (keyword: string) => void): void {
   if (!draft.type || (!draft.enum && draft.const === undefined && draft.default === undefined)) return
   const types = typesOf(draft)
   for (const keyword of ['const', 'default'] as const) {
     if (keyword in draft) draft[keyword] = retyped(node, keyword, draft[keyword], types)
   }
+  // Generators make a choice nullable by changing only its type.
+  const isNullable = types.length > 1 && types.includes('null')
+  if (isNullable && !draft.enum && (draft.const ?? null) !== null) {
+    draft.enum = [draft.const, null]
+    delete draft.const
+    return
+  }
   if (!draft.enum) return
   const values = draft.enum.map((value, at) => retyped(listOf(node.enum), at, value, types))
-  if (values.some((value) => isOfType(value, types))) draft.enum = values
+  if (values.some((value) => isOfType(value, types)))
+    draft.enum = isNullable && !values.includes(null) ? [...values, null] : values
   else {
     delete draft.enum
     if (!choicesOfItems(node)) flaw('enum')

@@ -78,6 +78,10 @@ export class LazyOperation implements Operation {
     this.#reading = reading
   }
 
+  get isForeign(): boolean {
+    return this.#reading.upstream !== undefined
+  }
+
   get security(): Operation['security'] {
     return listOf(this.#own.node.security ?? this.#reading.references.root.security)
       .filter(isNode)

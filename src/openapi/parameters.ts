@@ -43,7 +43,8 @@ export function schemaOfParameter({ node, where }: Located, { schemas }: Reading
   return node.schema === undefined ? schemas.read(node, where) : schemas.read(node.schema, `${where}/schema`)
 }
 
-function isCredential(place: string, name: string, { securitySchemes, suppliedHeaders }: Reading): boolean {
+function isCredential(place: string, name: string, { securitySchemes, upstream }: Reading): boolean {
+  const suppliedHeaders = upstream?.suppliedHeaders ?? []
   if (place === 'header' && [...CREDENTIAL_HEADERS, ...suppliedHeaders].includes(name.toLowerCase())) return true
   for (const scheme of securitySchemes.values()) {
     if (scheme.type === 'apiKey' && identify(scheme.in, scheme.name) === identify(place, name)) return true

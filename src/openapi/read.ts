@@ -2,7 +2,7 @@ import { HTTP_TOKEN } from '../http/message.ts'
 import type { Api, Operation, SecurityScheme } from './api.ts'
 import { entriesOf, isExtension, isMethod, listOf, type Node, nodeOf, textAt, textOf } from './node.ts'
 import { LazyOperation, type PathItem, readPathItem } from './operation.ts'
-import type { Reading } from './reading.ts'
+import type { Reading, Upstream } from './reading.ts'
 import { RedactedFields } from './redacted.ts'
 import { References } from './references.ts'
 import { SchemaReader } from './schema-reader.ts'
@@ -12,13 +12,8 @@ import { assertOpenApi } from './version.ts'
 /**
  * Reads a Swagger 2.0 or OpenAPI 3 document whose references are all local, without changing it.
  * Parts are read on first use, so `warn` may be called later, once for each flaw.
- * `suppliedHeaders`, in lower case, count as credentials, since the caller of the API does not give them.
  */
-export function readApi(
-  document: unknown,
-  warn: (message: string) => void,
-  suppliedHeaders: readonly string[] = [],
-): Api {
+export function readApi(document: unknown, warn: (message: string) => void, upstream?: Upstream): Api {
   assertOpenApi(document, 'The document')
   const references = new References(document, warn)
   const securitySchemes = readSecuritySchemes(references)
@@ -39,7 +34,7 @@ export function readApi(
     title: textOf(info.title) ?? 'API',
     version: textAt(info, 'version') ?? '0',
     operations: readOperations(
-      { references, securitySchemes, suppliedHeaders, schemas, redacted, mainHosts },
+      { references, securitySchemes, upstream, schemas, redacted, mainHosts },
       misplacedAccess,
     ),
     securitySchemes,

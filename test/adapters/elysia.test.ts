@@ -419,3 +419,14 @@ test('a file that must be given is listed as required', async () => {
   const [{ inputSchema }] = await (await agentFor(surface)).agent.list()
   expect(inputSchema.required).toEqual(['one', 'many'])
 })
+
+test.each([
+  ['a nullable choice', t.Object({ v: t.Union([t.Literal('a'), t.Null()]) }), null],
+  ["Zod's nullable choice", z.object({ v: z.enum(['a', 'b']).nullable() }), null],
+  ['a list that Zod freezes', z.object({ v: z.array(z.string()).readonly().optional() }), ['a']],
+  ['a long BigInt', z.object({ v: z.coerce.bigint().transform(String) }), '9007199254740993'],
+])('%s reaches its handler', async (_name, body, v) => {
+  const { surface, app } = guarded()
+  app.post('/echo', ({ body }) => body, { body, detail: { operationId: 'echo' } })
+  expect(JSON.parse(await (await agentFor(surface)).text('echo', { v }))).toEqual({ v })
+})

@@ -299,7 +299,9 @@ test('a version that a header picks is an argument of its tool', async () => {
     for (const version of ['1.0.0', '2.0.0'])
       app.get('/x', versioned(version, { operationId: 'x' }), async () => version)
   })
-  expect(await text('x', { 'Accept-Version': '1.0.0' })).toBe('1.0.0')
+  expect(await text('x', { 'Accept-Version': '2.0.0' })).toBe('2.0.0')
+  // The document describes only the last.
+  expect(await text('x', { 'Accept-Version': '1.0.0' })).toContain('INVALID_ARGUMENTS')
   expect(await text('x')).toMatch(/Accept-Version.*required/)
 })
 

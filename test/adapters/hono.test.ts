@@ -291,6 +291,8 @@ describe("Node's own request and response in c.env", () => {
     const { url, headers } = await start((app) =>
       app.openapi(get('/store', { method: 'post', operationId: 'store', request }), async (c) => {
         const { incoming, outgoing } = { ...c.env }
+        for (const message of [incoming, outgoing]) message.setTimeout(60_000)
+        outgoing.socket.setNoDelay(true)
         outgoing.setHeader('set-cookie', 'sid=renewed').on('finish', () => finished.push(outgoing.statusCode))
         return c.json([incoming.url, incoming.headers.authorization, await text(incoming)], 201)
       }),

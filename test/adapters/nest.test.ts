@@ -229,6 +229,19 @@ describe.each(['express', 'fastify'])('what the document lacks, on %s', (platfor
     expect(logs).toEqual([expect.stringContaining('need a version')])
   })
 
+  test('a union in the query is text, and an object that is not spread stays an argument', async () => {
+    class Search {}
+    Reflect.defineMetadata('design:type', Object, Search.prototype, 'status')
+    ApiPropertyOptional()(Search.prototype, 'status')
+    const flat = ApiQuery({ name: 'filter', explode: false, schema: { type: 'object', additionalProperties: true } })
+    const { text } = await start([
+      withHandler('Union', [], [Get()], [[Query(), Search]]),
+      withHandler('Flat', [], [Get(), flat], [[Query('filter'), Object]]),
+    ])
+    expect(await text('union_handle', { status: 'open' })).toBe('[{"status":"open"}]')
+    expect(await text('flat_handle', { filter: { a: 1 } })).toBe('["a,1"]')
+  })
+
   test('an object in the query is no argument, unless it is sent as the handler reads it', async () => {
     const schema = { type: 'object', additionalProperties: true }
     const filtered = (name, style, field) =>

@@ -39,3 +39,10 @@ test.each([
   const headers = { ...(await agentFor(surface)).headers, 'x-forwarded-for': client, 'x-forwarded-host': 'app.example' }
   expect((await callTool((await serve(app)).url, 'ip', {}, headers)).text).toBe(seen)
 })
+
+test.each(['x-real-ip', 'x-client-ip', 'true-client-ip', 'cf-connecting-ip'])(
+  "with its %s, a tool call is not taken for the proxy's own",
+  (name) => {
+    expect([passedOn(name, '203.0.113.7'), passedOn(name, '127.0.0.1')]).toEqual(['203.0.113.7', '192.0.2.1'])
+  },
+)

@@ -195,3 +195,17 @@ test('a field with no schema in both kinds of form takes a file or text', async 
   expect(await Promise.all(files.map((each) => each.text()))).toEqual(['a', 'b', 'c'])
   expect(form.get('due')).toBe('2027-01-01')
 })
+
+test('a file that may be null is cleared through JSON', () => {
+  const schema = object({ avatar: { ...binary, type: ['string', 'null'] } })
+  const content = { 'application/json': { schema }, 'multipart/form-data': { schema } }
+  expect(tool({ requestBody: { content } }).send({ avatar: null }).body).toBe('{"avatar":null}')
+})
+
+test("text in JSON stays text, though multipart's field of that name is a file", () => {
+  const content = {
+    'application/json': { schema: object({ text: { ...string, contentMediaType: 'text/markdown' } }) },
+    'multipart/form-data': { schema: object({ text: binary }) },
+  }
+  expect(tool({ requestBody: { content } }).send({ text: '# Hi' }).body).toBe('{"text":"# Hi"}')
+})

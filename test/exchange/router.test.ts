@@ -4,7 +4,7 @@ import { pathValues } from '../../src/exchange/path-values.ts'
 import { prepareRequest } from '../../src/exchange/request.ts'
 import { createRouter } from '../../src/exchange/router.ts'
 import { signatureOf } from '../../src/exchange/signature.ts'
-import { read } from '../openapi/documents.ts'
+import { read, UPSTREAM } from '../openapi/documents.ts'
 import { unlessRefused } from './support.ts'
 
 const paths = [
@@ -14,7 +14,7 @@ const paths = [
 ]
 const document = { paths: Object.fromEntries(paths.map((path) => [path, { get: {} }])) }
 document.paths['/users/{id}'].delete = {}
-const { operations } = read(document).api
+const { operations } = read(document, UPSTREAM).api
 const router = createRouter(operations)
 const get = (path) => operations.find(({ key }) => key === `GET ${path}`)
 
@@ -136,6 +136,12 @@ test('a format after the last word of another path is a hazard, and any other do
   for (const id of ['mel.json', 'a.me', '.me'])
     expect(router.hazard(get('/users/{id}'), `/users/${id}`)).toBeUndefined()
   expect(router.hazard(get('/users/{id}/keys'), '/users/me.json/keys')).toBeUndefined()
-  const slashed = read({ paths: { '/a/{id}/': { get: {} }, '/a/export/': { get: {} } } }).api.operations
+  const slashed = read({ paths: { '/a/{id}/': { get: {} }, '/a/export/': { get: {} } } }, UPSTREAM).api.operations
   expect(createRouter(slashed).hazard(slashed[0], '/a/export.json/')).toContain('another operation')
+})
+
+test("an app's own routes take no format after a path", () => {
+  const own = read(document).api.operations
+  const byId = own.find(({ key }) => key === 'GET /users/{id}')
+  expect(createRouter(own).hazard(byId, '/users/me.smith')).toBeUndefined()
 })

@@ -24,8 +24,8 @@ export function unlessRefused(prepare) {
 }
 
 /** The first operation of a document. `refusal` gives the message of a call that must be refused. */
-export function toolIn(document) {
-  const { api, operation } = read(document)
+export function toolIn(document, upstream = undefined) {
+  const { api, operation } = read(document, upstream)
   const signature = signatureOf(operation)
   const router = createRouter(api.operations)
   const send = (args = {}) => prepareRequest(signature, args, router)

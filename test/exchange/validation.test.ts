@@ -3,7 +3,8 @@ import { describe, expect, test } from 'vitest'
 import { ExactNumber, parseExact } from '../../src/base/exact-json.ts'
 import { schemaFaults } from '../../src/exchange/validation/check.ts'
 import { matcherOf } from '../../src/exchange/validation/pattern.ts'
-import { arrayOf, int64, integer, object, ref, string, withBody } from './support.ts'
+import { posting, UPSTREAM } from '../openapi/documents.ts'
+import { arrayOf, int64, integer, object, ref, string, toolIn, unlessRefused, withBody } from './support.ts'
 
 const field = (schema, schemas) => withBody(object({ v: schema }), { schemas })
 const nest = (depth, leaf, wrap) => Array.from({ length: depth }).reduce(wrap, leaf)
@@ -141,19 +142,13 @@ describe('hostile input', () => {
     expect(matcherOf('^(?=.*\\d)(?=.*[A-Z]).{8,}$')('a'.repeat(100))).toBe(false)
   })
 
-  test('whether a letter of another script is a word character is left to the API', () => {
-    expect(['José', 'Jose', 'Jo se', 'Jo😀'].map(matcherOf('^[\\w.@+-]+$'))).toEqual([undefined, true, false, false])
-    expect(matcherOf('^[a-z]+$')('josé')).toBe(false)
-  })
-
   test('both engines agree', async () => {
     const patterns = ['^([a-c]+-?)+$', '(a|ab)*\\s+c', '^(\\p{L}+ )*.$', '^[^\\]-]+(-\\w+){1,3}$']
     const texts = fc.string({ unit: fc.constantFrom(...'abc- é\u00a0\n😀'), maxLength: 12 })
     for (const pattern of patterns) {
       const [matches, native] = [matcherOf(pattern), new RegExp(pattern, 'u')]
-      const isLeftToApi = (text) => pattern.includes('\\w') && text.includes('é')
       await fc.assert(
-        fc.property(texts, (text) => matches(text) === (isLeftToApi(text) ? undefined : native.test(text))),
+        fc.property(texts, (text) => matches(text) === native.test(text)),
         { seed: 1, numRuns: 300 },
       )
     }
@@ -180,4 +175,22 @@ describe('hostile input', () => {
     const v = Array.from({ length: 100_000 }, (_, id) => ({ id }))
     expect(field({ uniqueItems: true }).refusal({ v: [...v, { id: 99_999 }] })).toContain('items 99999 and 100000')
   })
+})
+
+test.each([
+  [{ pattern: '^[\\w.@+-]+$' }, 'José', true, false],
+  [{ pattern: '^[^\\W\\d_]+$' }, '山田', true, false],
+  [{ pattern: '^\\d{2}$' }, '٤٢', true, false],
+  [{ pattern: '^\\d{2}$' }, '4é', false, false],
+  [{ pattern: '^\\w+$' }, '../é', false, false],
+  [{ pattern: '^[a-z]+$' }, 'josé', false, false],
+  [{ not: { pattern: '^\\d+$' } }, 'José', true, true],
+])('%j takes %s at a gateway: %s, and in an app: %s', (schema, name, ...expected) => {
+  const document = { paths: { '/a': posting(object({ name: { ...string, ...schema } })) } }
+  const takes = (upstream) => unlessRefused(() => toolIn(document, upstream).send({ name })) !== undefined
+  expect([takes(UPSTREAM), takes(undefined)]).toEqual(expected)
+})
+
+test("a setting's pattern takes no other script", () => {
+  expect(schemaFaults({ type: 'string', pattern: '^\\d+\\w$' }, '30日', 'life')).toHaveLength(1)
 })

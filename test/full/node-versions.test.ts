@@ -61,7 +61,8 @@ describe.each([{ express: '4.18.0' }, { express: '4.22.1' }, { express: '5.1.0',
     })
 
     test("a body parser and a session ahead of the surface's own endpoints leave them working", async () => {
-      const signIn = (request, _response, next) => next(void Object.assign(request, { user: 'user-1' }))
+      const signIn = (request, _response, next) =>
+        next(void Object.assign(request, { user: request.body.user ?? 'user-1' }))
       const app = createApp().use(createApp.json(), signIn).get('/x', ok)
       const surface = testSurface({ guard: 'agents', authenticate: (_request, { user }) => user })
       await express(surface, app, { document: { openapi: '3.1.0', paths: { '/x': { get: {} } } } })

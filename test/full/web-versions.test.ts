@@ -70,3 +70,13 @@ test('a body that hono-openapi cannot see is reported', async () => {
   onTestFinished(program.stop)
   expect(await program.line()).toContain('No body is described for POST /unseen, so')
 })
+
+test("hono-openapi's tools take what Zod takes", async () => {
+  const program = await run('hono-zod-options.ts', {
+    hono: '4.13.28',
+    'hono-openapi': '1.6.0',
+    zod: '4.2.1',
+    ...server,
+  })
+  expect(await program.line()).toBe('{"code":"ABC","tags":["a"]}')
+})

@@ -6,16 +6,19 @@ import { scratchFolder } from '../support/servers.ts'
 
 export const ref = (name) => ({ $ref: `#/components/schemas/${name}` })
 
+/** Makes `read` take a document as a gateway does. */
+export const UPSTREAM = { suppliedHeaders: [] }
+
 export const posting = (schema, mediaType = 'application/json') => ({
   post: { requestBody: { content: { [mediaType]: { schema } } } },
 })
 
 export const bodySchema = (api) => api.operations[0].body.contents[0].schema
 
-export function read(document) {
+export function read(document, upstream = undefined) {
   const warnings = []
   const version = document.swagger ? {} : { openapi: '3.1.0' }
-  const api = readApi({ ...version, ...document }, (message) => warnings.push(message))
+  const api = readApi({ ...version, ...document }, (message) => warnings.push(message), upstream)
   return { api, operation: api.operations[0], warnings }
 }
 

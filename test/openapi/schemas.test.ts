@@ -11,6 +11,14 @@ describe('dialects', () => {
       { type: 'string', nullable: true, enum: ['a'] },
       { type: ['string', 'null'], enum: ['a', null] },
     ],
+    [
+      { type: ['string', 'null'], enum: ['a'] },
+      { type: ['string', 'null'], enum: ['a', null] },
+    ],
+    [
+      { type: ['string', 'null'], const: 'a' },
+      { type: ['string', 'null'], enum: ['a', null] },
+    ],
     [{ type: 'integer', 'x-nullable': true }, { type: ['integer', 'null'] }],
     [{ nullable: true, allOf: [ref('Text')] }, { type: ['string', 'null'] }],
     [

@@ -44,6 +44,18 @@ describe.each(['ahead of', 'behind'])('with sessions and compression %s the guar
     expect([await first.json(), await second.json()]).toEqual([1, 2].map((visits) => ({ id: 1, visits })))
   })
 
+  test('a visitor keeps the 304 of a route that answers only images', async () => {
+    const responses = { 200: { content: { 'image/png': {} } } }
+    const url = await start((app) =>
+      app.get('/avatar', operation({ 'x-access': 'public', responses }), (_request, response) =>
+        response.type('png').send(Buffer.from('picture')),
+      ),
+    )
+    const etag = (await fetch(`${url}/avatar`)).headers.get('etag')
+    const headers = { 'if-none-match': etag, 'cache-control': 'max-age=0' }
+    expect((await fetch(`${url}/avatar`, { headers })).status).toBe(304)
+  })
+
   test("a visitor cannot confirm a guess at the whole answer by Express's ETag", async () => {
     const url = await start((app) => app.get('/me', open(), (_request, response) => response.json(USER)))
     const etag = (await fetch(`${url}/me`, { headers: { user: 'user-1' } })).headers.get('etag')

@@ -26,6 +26,15 @@ const APIS = {
       return reply(slice(rows, startOf(at)), next ? { link: `</x?after=${next}>; rel="next"` } : {})
     },
   ],
+  'a Link header that spells out a default list': [
+    { page: integer, state: { type: 'array', items: string } },
+    (rows, { page = 1 }, request) => {
+      const states = new URLSearchParams(request.route.split('?')[1]).getAll('state')
+      const next = `</x?page=${Number(page) + 1}&state=open&state=closed>; rel="next"`
+      if (states.length === 1) return reply([])
+      return reply(pageOf(rows, page), page * 3 < rows.length ? { link: next } : {})
+    },
+  ],
   'pages that always promise more': [
     { page: integer },
     (rows, { page = 1 }) =>
@@ -139,7 +148,9 @@ async function paged(parameters, answer, args = {}) {
 test.each(Object.keys(APIS))('gives every item once, by %s', async (name) => {
   const [parameters, answer, args = {}] = APIS[name]
   let rows = []
-  const { read } = await scripting(routeWith(parameters), { answer: (request) => answer(rows, asked(request)) })
+  const { read } = await scripting(routeWith(parameters), {
+    answer: (request) => answer(rows, asked(request), request),
+  })
   for (const count of [0, 3, 7]) {
     rows = rowsOf(count)
     const { value, notes, problem } = await read(ALL.replace('ARGS', JSON.stringify(args)))

@@ -242,6 +242,12 @@ describe('the end of a workflow', () => {
   })
 })
 
+test("Zod's pattern keeps its flags", async () => {
+  const agent = await open({ input: z.object({ code: z.string().regex(/^[a-z]+$/i) }), run: (given) => given }).agent()
+  expect(bodyOf(await agent.call('flow', { code: 'ABC' }))).toEqual({ code: 'ABC' })
+  expect(bodyOf(await agent.call('flow', { code: '1' })).code).toBe('INVALID_ARGUMENTS')
+})
+
 test("Valibot's trim stops no start, and still runs", async () => {
   const input = toStandardJsonSchema(v.object({ note: v.pipe(v.string(), v.trim()) }))
   const agent = await open({ input, run: (given) => given }).agent()

@@ -88,7 +88,10 @@ describe('actAs', () => {
     ['set-cookie', 'sid=short1', 'short1', true],
     ['set-cookie', `other=${RENEWED}; HttpOnly`, RENEWED, true],
     ['set-cookie', `refresh_token=${RENEWED}`, RENEWED, true],
+    ['set-cookie', `access=${RENEWED}; Secure`, RENEWED, true],
     ['x-refresh-token', RENEWED, RENEWED, true],
+    ['x-session-token', `${RENEWED}; expires=3600`, RENEWED, true],
+    ['x-session-id', RENEWED, RENEWED, true],
   ])('with %s: %s, %s is masked: %s', async (name, value, repeated, isMasked) => {
     const app = openApp(TRACKER, { actAs, answer: () => Response.json([repeated], { headers: { [name]: value } }) })
     const response = await app.http(await app.holder(), 'GET /w/a/issues')

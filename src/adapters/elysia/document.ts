@@ -2,7 +2,7 @@ import { toOpenAPISchema } from '@elysiajs/openapi'
 import type { AnyElysia, InternalRoute } from 'elysia'
 import { messageOf } from '../../base/errors.ts'
 import { isObject, type JsonObject, objectOf } from '../../base/json.ts'
-import { isStandardSchema, jsonSchemaOf } from '../standard-schema.ts'
+import { isStandardSchema, jsonSchemaOf } from '../../openapi/standard-schema.ts'
 import { asElysiaReads } from './encodings.ts'
 import { withEnums } from './literals.ts'
 

@@ -1,8 +1,8 @@
 import { messageOf } from '../../base/errors.ts'
 import { isObject, type JsonObject, objectOf } from '../../base/json.ts'
 import { listOf } from '../../openapi/node.ts'
+import { isStandardSchema, jsonSchemaOf } from '../../openapi/standard-schema.ts'
 import type { Placement, RouteTable } from '../node/route-table.ts'
-import { isStandardSchema, jsonSchemaOf } from '../standard-schema.ts'
 import type { FastifyRoute } from './routes.ts'
 
 // A generator may describe a route's input otherwise than the route takes it. Its own schema knows better.

@@ -20,7 +20,7 @@ function markOf({ 'x-access': access, ...config }: RouteExtensions): Mark {
 const marks = new WeakMap<object, Mark[]>()
 
 /** Where `hono-openapi` keeps what its middleware describes. */
-const descriptionKey = (handler: object) =>
+export const descriptionKey = (handler: object) =>
   Object.getOwnPropertySymbols(handler).find(({ description }) => description?.endsWith('openapi'))
 
 export const isDescription = (handler: object): boolean => descriptionKey(handler) !== undefined

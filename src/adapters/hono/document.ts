@@ -1,14 +1,16 @@
 import type { OpenAPIHono, RouteConfig } from '@hono/zod-openapi'
 import type { ExecutionContext, Hono } from 'hono'
+import type { RouterRoute } from 'hono/types'
 import { findTargetHandler, isMiddleware } from 'hono/utils/handler'
 import type { Awaitable } from '../../base/awaitable.ts'
 import { messageOf, misconfigured } from '../../base/errors.ts'
 import { isObject, type JsonObject, objectOf } from '../../base/json.ts'
 import type { HiddenRoute } from '../../catalog/catalog.ts'
 import { listOf } from '../../openapi/node.ts'
+import { ZOD_OPTIONS } from '../../openapi/standard-schema.ts'
 import { bodySchemasOf, resolvedIn } from '../models.ts'
 import { requireVersion } from '../version.ts'
-import { isDescription, marksOf } from './declare.ts'
+import { descriptionKey, isDescription, marksOf } from './declare.ts'
 import { spelled } from './patterns.ts'
 
 /** A `Hono` or an `OpenAPIHono`. */
@@ -48,14 +50,14 @@ export function describe(app: HonoApp, warn: Warn): Awaitable<Described> {
 
 async function fromMiddleware(app: HonoApp, warn: Warn): Promise<Described> {
   requireVersion('hono-openapi', '1.0.0', 1)
-  let generateSpecs: (app: HonoApp, options: object) => Promise<JsonObject>
+  let generateSpecs: (app: Pick<HonoApp, 'routes'>, options: object) => Promise<JsonObject>
   try {
     // @ts-expect-error It cannot be installed beside Hono 5. Bundlers let an import in a `try` be missing.
     generateSpecs = (await import('hono-openapi')).generateSpecs
   } catch (error) {
     throw misconfigured(`Routes are described with hono-openapi, which cannot be loaded: ${messageOf(error)}`)
   }
-  const document = tidied(await generateSpecs(app, { excludeStaticFile: false }))
+  const document = tidied(await generateSpecs({ routes: app.routes.map(withZodOptions) }, { excludeStaticFile: false }))
   // It merges the rules of several descriptions by replacing. Each is read from its own middleware instead.
   for (const operation of operationsOf(document)) delete operation['x-access']
   const unseen = withUnseenBody(app, document)
@@ -64,6 +66,16 @@ async function fromMiddleware(app: HonoApp, warn: Warn): Promise<Described> {
       `No body is described for ${unseen.join(', ')}, so their tools take none. If one has a body, check it with the validator of hono-openapi.`,
     )
   return { document, undescribed: [] }
+}
+
+/** A Zod validator with no options of its own is converted as on the other frameworks. */
+function withZodOptions(route: RouterRoute): RouterRoute {
+  const own = findTargetHandler(route.handler)
+  const key = descriptionKey(own)
+  const validator = key && Reflect.get(own, key)
+  if (!key || validator.vendor !== 'zod' || validator.options) return route
+  const toOpenAPISchema = () => validator.toOpenAPISchema({ options: ZOD_OPTIONS })
+  return { ...route, handler: Object.assign(own.bind(undefined), { [key]: { ...validator, toOpenAPISchema } }) }
 }
 
 /** Writes with no described body, and with middleware of their own that may be another package's validator. */

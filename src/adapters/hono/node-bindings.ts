@@ -67,6 +67,13 @@ export async function withOwnBindings(
   return response
 }
 
+/** Handlers tune the connection that they expect. */
+const UNTUNABLE = { setTimeout: itself, setNoDelay: itself, setKeepAlive: itself }
+
+function itself(this: unknown) {
+  return this
+}
+
 function messageOf(request: Request, { socket }: IncomingMessage): IncomingMessage {
   async function* chunks() {
     yield* request.body ?? []
@@ -79,13 +86,14 @@ function messageOf(request: Request, { socket }: IncomingMessage): IncomingMessa
     headers: Object.fromEntries(request.headers),
     rawHeaders: [...request.headers].flat(),
     socket,
-  }) as IncomingMessage
+    connection: socket,
+    ...UNTUNABLE,
+  }) as unknown as IncomingMessage
 }
 
 function unheardResponseTo(incoming: IncomingMessage, { signal }: Request): ServerResponse {
   const outgoing = new (nodeHttp().ServerResponse)(incoming)
-  outgoing.assignSocket(
-    new Writable({ signal, write: (_chunk, _encoding, done) => done() }).on('error', () => {}) as never,
-  )
+  const nowhere = new Writable({ signal, write: (_chunk, _encoding, done) => done() }).on('error', () => {})
+  outgoing.assignSocket(Object.assign(nowhere, UNTUNABLE) as never)
   return outgoing
 }

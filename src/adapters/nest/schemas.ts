@@ -12,6 +12,9 @@ const FIELDS = 'swagger/apiModelPropertiesArray'
 /** Members of Nest's `RouteParamtypes`. */
 const [BODY, QUERY] = ['3', '4']
 
+const OBJECT = '#/components/schemas/Object'
+const TEXT = { type: 'string' }
+
 interface Argument {
   readonly index: number
   /** The one field that it takes. */
@@ -30,7 +33,9 @@ export function mendOperation(table: RouteTable, endpoint: Endpoint, at: Placeme
     warn(`${controller.name}.${name} reads ${what} that the document does not describe, so its tool cannot. ${remedy}`)
 
   table.edit(at, (written) => {
-    const parameters = listOf(written.parameters).map(objectOf)
+    const parameters = listOf(written.parameters)
+      .map(objectOf)
+      .map((one) => (queryNames.includes(one.name) && isUnreflected(one) ? { ...one, schema: TEXT } : one))
     if (from(BODY).length > 0 && !describesBody(written, table.components))
       report('a body', 'Give the fields of its class @ApiProperty(), or use @ApiBody().')
     if (from(QUERY).length > 0 && !parameters.some((one) => one.in === 'query'))
@@ -46,7 +51,7 @@ export function mendOperation(table: RouteTable, endpoint: Endpoint, at: Placeme
     const mend = (one: JsonObject) =>
       one.in === 'query' && optional.includes(one.name) ? { ...one, required: false } : one
     const kept = parameters.filter((one) => !lost.includes(one))
-    return optional.length + lost.length > 0 ? { ...written, parameters: kept.map(mend) } : written
+    return parameters.length > 0 ? { ...written, parameters: kept.map(mend) } : written
   })
 }
 
@@ -54,8 +59,15 @@ export function mendOperation(table: RouteTable, endpoint: Endpoint, at: Placeme
 const fieldsOf = (type: { prototype: object } | undefined): string[] =>
   (Reflect.getMetadata(FIELDS, type?.prototype ?? {}) ?? []).map((field: string) => field.slice(1))
 
-const isSpreadObject = ({ in: place, style, schema }: JsonObject, components: JsonObject) =>
-  place === 'query' && style === undefined && resolvedIn(components, schema).type === 'object'
+/** TypeScript reflects a union such as `string | null` as `Object`. In a query it is text. */
+function isUnreflected({ in: place, style, schema }: JsonObject): boolean {
+  const { $ref, allOf, type, properties, additionalProperties } = objectOf(schema)
+  const isBare = type === 'object' && !properties && !additionalProperties && !allOf
+  return place === 'query' && !style && (isBare || ($ref ?? objectOf(listOf(allOf)[0]).$ref) === OBJECT)
+}
+
+const isSpreadObject = ({ in: place, style, explode, schema }: JsonObject, components: JsonObject) =>
+  place === 'query' && style === undefined && explode !== false && resolvedIn(components, schema).type === 'object'
 
 const takesAbsence = (pipe: unknown) =>
   pipe instanceof DefaultValuePipe || objectOf(objectOf(pipe).options).optional === true

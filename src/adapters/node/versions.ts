@@ -27,15 +27,16 @@ export function offerVersions(
     if (table.has(route.placement)) append(byOperation, `${route.placement.method} ${route.placement.path}`, route)
 
   for (const siblings of byOperation.values()) {
-    const schema = { type: 'string', enum: [...new Set(siblings.flatMap(({ versions }) => versions))] }
-    if (schema.enum.length === 0) continue
-    const required = siblings.every(({ versions }) => versions.length > 0)
-    table.edit((siblings[0] as Versioned).placement, (written) => {
+    // A document has one operation for them all, and generators keep the last. The others may take other input.
+    const { placement, versions } = siblings.at(-1) as Versioned
+    if (versions.length === 0) continue
+    const schema = { type: 'string', enum: versions }
+    table.edit(placement, (written) => {
       const parameters = listOf(written.parameters).map(objectOf)
       const declared = parameters.flatMap((one) => (one.in === 'header' ? `${one.name}`.toLowerCase() : []))
-      if (!header && required && declared.length === 0) warn(UNSENT)
+      if (!header && declared.length === 0) warn(UNSENT)
       if (!header || declared.includes(header.toLowerCase())) return written
-      const parameter = { name: header, in: 'header', required, ...(table.isOpenApi3 ? { schema } : schema) }
+      const parameter = { name: header, in: 'header', required: true, ...(table.isOpenApi3 ? { schema } : schema) }
       return { ...written, parameters: [...parameters, parameter] }
     })
   }

@@ -4,7 +4,7 @@ import { asciiWords } from '../../catalog/names.ts'
 import { mountOf } from '../../catalog/namespace.ts'
 import { FIELDS, Tool } from '../../catalog/tool.ts'
 import { setMember } from '../../exchange/members.ts'
-import { valueFromText } from '../../exchange/path-values.ts'
+import { valueFromText, valueFromTexts } from '../../exchange/path-values.ts'
 import { splitPathKey } from '../../exchange/routing/template.ts'
 import type { Argument } from '../../exchange/signature.ts'
 import { splitTarget } from '../../http/message.ts'
@@ -64,7 +64,7 @@ export function callAt({ router, entries }: Catalog, target: string): { tool: To
       beside.find(({ name }) => name === key) ?? beside.find((each) => [each.wireName, variableOf(each)].includes(key))
     // What the route does not take is passed on, for validation to name.
     if (!argument) setMember(args, key, key === FIELDS ? texts.flatMap((text) => text.split(',')) : texts[0])
-    else setMember(args, argument.name, texts.length > 1 ? texts : valueFromText(argument, texts[0] as string))
+    else setMember(args, argument.name, valueFromTexts(argument, texts))
   }
   for (const argument of tool.inPath) {
     if (Object.hasOwn(args, argument.name)) return undefined

@@ -24,7 +24,13 @@ export interface Scope {
 export class Run {
   /** In a merge patch, null removes a member whatever its type. */
   nullRemoves = false
+  /** See `Operation.isForeign`. */
+  readonly isForeign: boolean
   #memories: Map<object, Map<unknown, unknown>> | undefined
+
+  constructor(isForeign = false) {
+    this.isForeign = isForeign
+  }
 
   memory(owner: object): Map<unknown, unknown> {
     this.#memories ??= new Map()

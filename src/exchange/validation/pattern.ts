@@ -1,10 +1,9 @@
 import loadRe2 from './re2.cjs'
 
-/** Undefined when it cannot be told in linear time, or engines differ on it, which leaves the pattern to the API. */
+/** Undefined when it cannot be told in linear time, which leaves the pattern to the API. */
 export type Matcher = (text: string) => boolean | undefined
 
 const STEPS_PER_CHARACTER = 256
-const FOREIGN_WORD_CHARACTER = /(?![a-zA-Z\d])[\p{L}\p{N}\p{M}]/u
 const TOKENS =
   /\\(?:[pPu]\{[^}]*\}|k<[^>]*>|u[\da-fA-F]{4}|x..|c.|.)|\[(?:\\.|[^\]\\])*\]|\((?:\?(?:<?[=!]|<[^>]*>|[a-z-]*:))?|(?:\{[\d,]+\}|[*+?])\??|./gsu
 
@@ -17,14 +16,18 @@ export function matcherOf(pattern: string): Matcher {
   if (!native) return () => undefined
   const longest = longestSafeText(pattern.match(TOKENS) ?? [])
   let linear: Matcher | undefined
-  // In Python, Rust and .NET these classes take letters and digits of any script.
-  const variesByEngine = /\\[wdb]/i.test(pattern)
   return (text) => {
-    if (variesByEngine && FOREIGN_WORD_CHARACTER.test(text)) return undefined
     if (text.length <= longest) return native.test(text)
     linear ??= linearMatcher(native)
     return linear(text)
   }
+}
+
+/** In Python, Rust and .NET, `\w` and `\d` take any script. This is `text` as such a pattern sees it, if that differs. */
+export function inAscii(text: string, pattern: string): string | undefined {
+  if (!/\\[wdb]/i.test(pattern)) return undefined
+  const ascii = text.replace(/(?!\p{ASCII})(?:(\p{Nd})|[\p{L}\p{N}\p{M}])/gu, (_, digit) => (digit ? '0' : 'a'))
+  return ascii === text ? undefined : ascii
 }
 
 function ifItCompiles<T>(compile: () => T): T | undefined {

@@ -29,7 +29,7 @@ export function bodyWriter(operation: Operation, content: SentContent): BodyWrit
   const { fields } = shapeOf(withoutFile.schema)
   const fitsJson = (body: JsonObject) =>
     Object.entries(body).every(([name, value]) => fields.has(name) && ![value].flat().some(isFile)) &&
-    checkOf(withoutFile.schema)(body, new Run()) === body
+    checkOf(withoutFile.schema)(body, new Run(operation.isForeign)) === body
   return (value) => (fitsJson(value as JsonObject) ? writeJson(value) : write(value))
 }
 

@@ -8,7 +8,7 @@ import { BoundedBody } from '../../http/body.ts'
 import { isRead } from '../../openapi/api.ts'
 import { unansweredWrite, withDeadline } from '../../pipeline/deadline.ts'
 import type { Dispatched, Relayed, RelayedRequest, RelayedResponse, Source } from '../../pipeline/source.ts'
-import { isByteRange, searchBody, type Verdict } from './body.ts'
+import { answersOnlyMedia, isByteRange, searchBody, type Verdict } from './body.ts'
 import { Lines, lineReaderFor } from './records.ts'
 import { PLACEHOLDER, Redactor } from './redactor.ts'
 
@@ -114,7 +114,7 @@ const declaresEtag = (operation: Answered['operation']) =>
 
 /** The headers by which a read's status would confirm a guess at that digest. */
 export const guessingHeaders = (method: string, { operation }: Answered): readonly string[] =>
-  isRead(method) && !declaresEtag(operation) ? ['if-none-match', 'if-match'] : []
+  isRead(method) && !declaresEtag(operation) && !answersOnlyMedia(operation) ? ['if-none-match', 'if-match'] : []
 
 function withoutGuess(request: RelayedRequest, call: Answered): RelayedRequest {
   const headers = { ...request.headers }

@@ -53,3 +53,8 @@ export function answersRecords(operation: Operation | undefined): boolean {
     }),
   )
 }
+
+export function answersOnlyMedia(operation: Operation | undefined): boolean {
+  const contents = successesOf(operation?.responses ?? []).flatMap(({ contents }) => contents)
+  return contents.length > 0 && contents.every(({ mediaType }) => /^(?:image|audio|video|font)\//i.test(mediaType))
+}

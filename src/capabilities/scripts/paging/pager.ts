@@ -3,7 +3,7 @@ import { isObject, type JsonObject } from '../../../base/json.ts'
 import { digest } from '../../../base/platform.ts'
 import type { Listable } from '../../../catalog/tool.ts'
 import { shapeOf } from '../../../exchange/object-shape.ts'
-import { valueFromText } from '../../../exchange/path-values.ts'
+import { valueFromTexts } from '../../../exchange/path-values.ts'
 import { responseData } from '../../../exchange/result/tool-result.ts'
 import type { Signature } from '../../../exchange/signature.ts'
 import { allowedTypes } from '../../../exchange/value-types.ts'
@@ -173,7 +173,7 @@ export class Pager {
       const argument = this.#signature?.arguments.find((each) => each.in === 'query' && each.wireName === key)
       const member = [size, ...Object.values(moving)].find((each) => each && `${each.path[0]}[${each.path[1]}]` === key)
       const args = next ?? this.arguments
-      if (argument) next = { ...args, [argument.name]: valueFromText(argument, text) }
+      if (argument) next = { ...args, [argument.name]: valueFromTexts(argument, wanted.getAll(key)) }
       else if (member) next = withValue(args, member, text)
       hasMoved ||= argument ? argument.name !== size?.path[0] : member !== undefined && member !== size
     }

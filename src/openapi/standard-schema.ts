@@ -3,7 +3,7 @@ import { isObject, type JsonObject } from '../base/json.ts'
 
 interface ZodNode {
   readonly zodSchema: ZodPart
-  readonly jsonSchema: { pattern?: string; allOf?: unknown }
+  readonly jsonSchema: { pattern?: string; allOf?: unknown; readOnly?: boolean }
 }
 
 interface ZodPart {
@@ -13,15 +13,23 @@ interface ZodPart {
 /** How JSON carries the values for which Zod has no JSON Schema. */
 const IN_JSON: Record<string, object> = {
   date: { type: 'string', format: 'date-time' },
-  bigint: { type: 'integer' },
+  // The app's JSON parser would round a larger number.
+  bigint: {
+    type: ['integer', 'string'],
+    pattern: '^-?[0-9]+$',
+    minimum: Number.MIN_SAFE_INTEGER,
+    maximum: Number.MAX_SAFE_INTEGER,
+  },
 }
 
 /** Without these options, one date makes Zod refuse the whole schema. */
-const ZOD_OPTIONS = {
+export const ZOD_OPTIONS = {
   unrepresentable: 'any',
   override({ zodSchema, jsonSchema }: ZodNode) {
     const { type = '', checks = [] } = zodSchema._zod.def
     Object.assign(jsonSchema, IN_JSON[type])
+    // `.readonly()` freezes what was sent. In OpenAPI the word means that it is not to be sent.
+    if (type === 'readonly') delete jsonSchema.readOnly
     // A pattern has no flags in JSON Schema, and would refuse what the route takes. The route still checks it.
     if (checks.some(({ _zod }) => /[ims]/.test(_zod.def.pattern?.flags ?? '')))
       jsonSchema.pattern = jsonSchema.allOf = undefined
