@@ -90,10 +90,10 @@ test('what broke off anywhere is closed to JSON, and can be cut and projected', 
 
 test('redaction takes out what a reviver would, within a string of JSON too', TIMEOUT, () =>
   holds(300, listOf(memberOf(json), '{}'), (text) => {
-    const expected = JSON.stringify(JSON.parse(text, (name, value) => (/^pin$/i.test(name) ? undefined : value)))
+    const expected = (left) => JSON.stringify(JSON.parse(text, (name, value) => (/^pin$/i.test(name) ? left : value)))
     const redacted = (source) => JSON.parse(new Redactor(['pin']).inJson(source))
-    expect(JSON.stringify(redacted(text))).toBe(expected)
-    expect(JSON.stringify(JSON.parse(redacted(JSON.stringify([text]))[0]))).toBe(expected)
+    expect(JSON.stringify(redacted(text))).toBe(expected(undefined))
+    expect(JSON.stringify(JSON.parse(redacted(JSON.stringify([text]))[0]))).toBe(expected('[withheld]'))
   }),
 )
 

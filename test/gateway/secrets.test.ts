@@ -159,3 +159,24 @@ test('ranges do not add up to the credential', async () => {
     body: whole,
   })
 })
+
+test.each(['\n', '\r\n', '\\n', '\\r\\n', '\\\\n', '%0D%0A', '&#13;\n', '\n    '])(
+  'a secret in base64 is masked wherever %j wraps it, and wherever a chunk ends',
+  async (lineBreak) => {
+    const secrets = new Secrets([KEY])
+    for (let before = 30; before < 60; before++) {
+      const lines = btoa(`${'.'.repeat(before)}${KEY}${'.'.repeat(9)}`).match(/.{1,76}/g)
+      const text = lines.join(lineBreak)
+      const bytewise = await Array.fromAsync(secrets.inStream(Array.from(text, (each) => Buffer.from(each))))
+      for (const masked of [secrets.inText(text), Buffer.concat(bytewise).toString()]) {
+        expect(masked).toHaveLength(text.length)
+        expect(masked).toMatch(/\*{30}/)
+      }
+    }
+  },
+)
+
+test('a line of words is not held back, though it ends as the secret begins', async () => {
+  const chunks = new Secrets([KEY]).inStream([Buffer.from('step 1 is made\n'), Buffer.from('step 2')])
+  expect(`${(await chunks.next()).value}`).toBe('step 1 is made\n')
+})

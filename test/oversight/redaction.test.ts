@@ -26,7 +26,11 @@ test.each([
   ['{ "email" : 1 ,\n "id": 9007199254740993, "email": 2 }', '{ "id": 9007199254740993 }'],
   ['[{"\\u0065mail":1,"EMAIL":2,"emails":3}]', '[{"emails":3}]'],
   ['{"a":"email","b":["email","x"],"c":"the \\"email\\" field"}', null],
-  ['{"a":"{\\"email\\":1,\\"n\\":1.0}"}', '{"a":"{\\"n\\":1.0}"}'],
+  ['{"a":"{\\"email\\":1,\\"n\\":1.0}"}', '{"a":"{\\"email\\":\\"[withheld]\\",\\"n\\":1.0}"}'],
+  [`{"a":"${btoa('{"email":"x"}')}"}`, '{"a":"[withheld]"}'],
+  [JSON.stringify([btoa('[\n  {"id": 1,\n "secret": 2}]').replace(/.{8}/g, '$&\n')]), '["[withheld]"]'],
+  [`["${btoa('{"alg":"none"}').replaceAll('=', '')}.${btoa('{"email":"x"}')}."]`, '["[withheld]"]'],
+  [`["${btoa('{"name":"email"}')}","eye","Www"]`, null],
   ['{"a":"failed: {\\"email\\": \\"x"}', '{"a":"[withheld]"}'],
   [`{"a":"{'secret': 'x'}"}`, '{"a":"[withheld]"}'],
 ])('%s is left as %s', (given, expected) => {
@@ -204,6 +208,7 @@ test('an answer that is cut short gives its whole records, without the fields', 
 
 test.each([
   ['a quoted field', REDACT, 'Send {"email": "a@b.c"} and see.'],
+  ['a field of JSON in a string', REDACT, '{"email": "a@b.c"}'],
   ['a masked credential', { actAs: () => ({ 'x-api-key': 'key-of-the-user' }) }, 'KEY=key-of-the-user'],
 ])('a script cannot write the placeholder for %s over its text', async (_what, options, name) => {
   const app = await startApp({ ...options, scripts: true }, () => Response.json({ name }))

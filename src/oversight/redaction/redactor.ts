@@ -6,7 +6,9 @@ const MOST_LAYERS = 6
 export const PLACEHOLDER = '[withheld]'
 const COLON = /[ \t\n\r]*:[ \t\n\r]*/y
 const COMMA = /[ \t\n\r]*,[ \t\n\r]*/y
-const MAY_HOLD_MEMBERS = /[\\']/
+/** How base64 begins where it holds an object or a list. APIs give files so, and cursors and JWTs. */
+const OPENS_BASE64 = /^(?:e[wy]|W[w3y])[\w+/]/
+const MAY_HOLD_MEMBERS = /[\\']|^"(?:e[wy]|W[w3y])/
 
 const endOf = (pattern: RegExp, text: string, start: number) => {
   pattern.lastIndex = start
@@ -82,9 +84,11 @@ export class Redactor {
       const written = text.slice(start, end)
       const value = endOf(COLON, text, end)
       if (value !== undefined && this.withholds(nameOf(written))) {
-        keepUpTo(start)
+        keepUpTo(layer > 0 ? value : start)
         end = json.endOf(value)
-        const next = endOf(COMMA, text, end)
+        const next = layer > 0 ? end : endOf(COMMA, text, end)
+        // A string may be written back whole, and the placeholder is what stops that.
+        if (layer > 0) kept.push(JSON.stringify(PLACEHOLDER))
         // The last member takes the comma before it along.
         if (next === undefined) kept.push(withoutLastComma(kept.pop() as string))
         from = end = next ?? end
@@ -107,7 +111,8 @@ export class Redactor {
   inString(text: string, layer = 0): string {
     const asJson = layer < MOST_LAYERS && /^\s*[[{"]/.test(text) ? this.inJson(text, layer) : undefined
     if (asJson !== undefined) return asJson
-    const name = this.#names.asKey.exec(unescaped(text))?.[1]
+    const decoded = OPENS_BASE64.test(text) ? text.split('.', 2).map((part) => Buffer.from(part, 'base64')) : []
+    const name = this.#names.asKey.exec(unescaped([text, ...decoded].join()))?.[1]
     if (name === undefined) return text
     if (!this.withholds(name)) this.found.add(name)
     return PLACEHOLDER

@@ -20,6 +20,25 @@ const ENTITIES: Readonly<Record<string, string>> = {
 
 const ESCAPE_MARKS: readonly number[] = [...Buffer.from('\\%&')]
 
+/** Base64 is often wrapped. These are its line breaks in plain text, JSON, JSON within JSON, a URL and XML. */
+const BREAKS = [
+  '\r\n',
+  '\n',
+  '\\r\\n',
+  '\\n',
+  '\\\\r\\\\n',
+  '\\\\n',
+  '%0d%0a',
+  '%0a',
+  '&#13;\n',
+  '&#xd;\n',
+  '&#10;',
+].map((each) => Buffer.from(each))
+const OPENS_BREAK: readonly number[] = [...Buffer.from('\r\n'), ...ESCAPE_MARKS]
+const SPACE = 32
+const SHORTEST_WRAPPED_LINE = 32
+const DEEPEST_INDENT = 256
+
 interface Spellings {
   /** In lower case, and read in either. */
   readonly escaped: readonly Buffer[]
@@ -82,7 +101,7 @@ const lowered = (byte: number) => (byte >= 65 && byte <= 90 ? byte + 32 : byte)
 const GLANCE = 5
 const FIRST_PLACE = 1
 const LAST_PLACE = 1 << (GLANCE - 1)
-/** An escape's mark, or a zero byte: what follows is not the text as it is written. */
+/** An escape's mark, a line break or a zero byte: what follows is not the text as it is written. */
 const IRREGULAR = 1 << GLANCE
 
 /** Rules out at a glance most of the places where one of some texts could begin, by the shift-and algorithm. */
@@ -94,7 +113,7 @@ export class Openings {
   constructor(texts: readonly string[]) {
     const places = this.#places
     const add = (byte: number | undefined, bits: number) => ((places[byte as number] as number) |= bits)
-    for (const byte of [0, ...ESCAPE_MARKS]) add(byte, IRREGULAR)
+    for (const byte of [0, ...OPENS_BREAK]) add(byte, IRREGULAR)
     for (const text of texts) {
       this.#firstCodes.add(text.codePointAt(0) as number)
       for (let place = 0; place < GLANCE; place++) {
@@ -159,11 +178,28 @@ function endOfSpelling(bytes: Uint8Array, start: number, spelling: Uint8Array, i
   return at
 }
 
+/** Past the break and the indent at `start`, if a wrapped line ends there. A line of words is none, and is not held back. */
+function afterBreak(bytes: Uint8Array, start: number, isWhole: boolean): number {
+  if (!OPENS_BREAK.includes(bytes[afterZeros(bytes, start)] as number)) return start
+  if (bytes.subarray(Math.max(start - SHORTEST_WRAPPED_LINE, 0), start).includes(SPACE)) return start
+  for (const spelling of BREAKS) {
+    const end = endOfSpelling(bytes, start, spelling, true)
+    if (end === UNFINISHED && !isWhole) return end
+    if (end < 0) continue
+    let at = end
+    while (bytes[at] === SPACE && at - end < DEEPEST_INDENT) at++
+    return at
+  }
+  return start
+}
+
 /** Where `text`, from its character `from` on, ends if it begins at `start`. `isWhole` says that no bytes follow. */
 export function endOfText(bytes: Uint8Array, start: number, text: string, isWhole: boolean, from = 0): number {
   let at = start
   for (let index = from; index < text.length; ) {
     const code = text.codePointAt(index) as number
+    if (index > 0 && code > SPACE && !ESCAPE_MARKS.includes(code)) at = afterBreak(bytes, at, isWhole)
+    if (at === UNFINISHED) return at
     index += code > 0xffff ? 2 : 1
     const { escaped, plain } = spellingsOf(code)
     const isMark = ESCAPE_MARKS.includes(bytes[afterZeros(bytes, at)] as number)
