@@ -18,6 +18,23 @@ const REDACT = { redact: { fields: 'email' } }
 const USER = { id: 1, email: 'dana@example.com' }
 const open = () => operation({ 'x-access': 'public' })
 
+test("a visitor's redacted answer does not end before a slow store has the session", async () => {
+  const store = new session.MemoryStore()
+  const set = store.set.bind(store)
+  store.set = (...all) => void setTimeout(set, 50, ...all)
+  const surface = testSurface(REDACT)
+  const app = createApp().use(
+    session({ store, secret: 'made-up', resave: true, saveUninitialized: true }),
+    guard(surface),
+  )
+  await express(
+    surface,
+    app.get('/me', open(), (_request, response) => response.json(USER)),
+  )
+  expect(await (await fetch(`${(await serve(app)).url}/me`)).json()).toEqual({ id: 1 })
+  expect(Object.keys(store.sessions)).toHaveLength(1)
+})
+
 describe.each(['ahead of', 'behind'])('with sessions and compression %s the guard', (place) => {
   async function start(addRoutes) {
     const surface = testSurface(REDACT)
@@ -40,8 +57,8 @@ describe.each(['ahead of', 'behind'])('with sessions and compression %s the guar
     )
     const first = await fetch(`${url}/visits`)
     const cookie = first.headers.getSetCookie().map((line) => line.split(';')[0])
-    const second = await fetch(`${url}/visits`, { headers: { cookie } })
-    expect([await first.json(), await second.json()]).toEqual([1, 2].map((visits) => ({ id: 1, visits })))
+    const visits = [await first.json(), await (await fetch(`${url}/visits`, { headers: { cookie } })).json()]
+    expect(visits).toEqual([1, 2].map((visits) => ({ id: 1, visits })))
   })
 
   test('a visitor keeps the 304 of a route that answers only images', async () => {

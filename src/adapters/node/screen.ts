@@ -37,6 +37,8 @@ export function screenAnswer(response: ServerResponse, screen: Screen): void {
     Reflect.deleteProperty(response, 'headersSent')
     replaceHeaders(response, { ...headers, ...framing })
     below.writeHead.call(response, status)
+    // Given the body at the end, express-session holds its last byte back until the session is saved.
+    if (whole) return void Reflect.apply(below.end, response, response.req.method === 'HEAD' ? [] : [whole])
     let resume = () => {}
     for (const name of ['drain', 'close']) below.on.call(response, name, () => isTellingApp || resume())
     // The first event of a stream may be long in coming.
