@@ -1,5 +1,6 @@
 import { useEffect, useState } from 'preact/hooks'
 import type { Session } from '../management/answers.ts'
+import { signInAddress } from '../settings/addresses.ts'
 import { send, tabToken } from './api.ts'
 import { useAction } from './load.ts'
 import { linkTo, rememberView } from './route.ts'
@@ -58,7 +59,15 @@ export function SignIn({ session: { name, principal, signIn }, view }: { session
         {offersSignIn && (
           <>
             {signIn.url ? (
-              <a class="button primary" href={signIn.url} onClick={rememberView}>
+              <a
+                class="button primary"
+                href={
+                  signIn.by === 'app'
+                    ? signInAddress(signIn.url, new URL(location.pathname, location.href))
+                    : signIn.url
+                }
+                onClick={rememberView}
+              >
                 {signIn.by === 'app' ? 'Sign in with the app' : 'Sign in'}
               </a>
             ) : (

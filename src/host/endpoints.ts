@@ -29,6 +29,8 @@ const ROOTS = new RegExp(`${MCP_PATH}|${MANAGEMENT_PATH}|/\\.well-known/`)
 export interface Endpoints {
   /** `path` has no query. */
   owns(path: string): boolean
+  /** Whether a request to one of them may be a person's, whom the app's middleware must first make known. */
+  needsSession(incoming: Incoming): boolean
   /** Never rejects. */
   handle(incoming: Incoming): Promise<Reply>
   /** Ends open streams, so that the server can stop. */
@@ -61,6 +63,10 @@ export function createEndpoints(pipeline: Pipeline): Endpoints {
 
   return {
     owns: (path) => ROOTS.test(path) && find(path) !== undefined,
+    needsSession(incoming) {
+      const found = incoming.method === 'OPTIONS' ? undefined : find(withoutQuery(incoming.target))
+      return found !== undefined && (found.endpoint.needsSession?.(incoming, found.path) ?? true)
+    },
     handle(incoming) {
       try {
         return handle(incoming)

@@ -10,7 +10,12 @@ export interface Endpoint {
   isForAnySite?(path: string): boolean
   /** It is for a person's browser, so no other site's script may read it, not even one in `allowedOrigins`. */
   isPage?(path: string): boolean
+  /** False where no person can be behind the request, so that it need not pass the app's middleware. */
+  needsSession?(incoming: Incoming, path: string): boolean
   /** May reject with a refusal. */
   handle(incoming: Incoming, path: string): Promise<Reply>
   close?(): void
 }
+
+export const hasCredential = (incoming: Incoming): boolean =>
+  Boolean(incoming.header('authorization') ?? incoming.header('cookie'))

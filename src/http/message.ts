@@ -16,6 +16,8 @@ export interface Incoming extends Background {
   readonly cancellation: Cancellation
   /** The framework's own request or context, for `authenticate`. */
   readonly native: unknown
+  /** It is answered before the app has loaded a session, so `authenticate` cannot be asked. */
+  readonly lacksSession?: boolean
   /** `name` is in lower case. */
   header(name: string): string | undefined
   /** All of them, with lower-case names. */

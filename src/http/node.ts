@@ -14,6 +14,7 @@ export class NodeIncoming implements Incoming {
   readonly target: string
   readonly native: unknown
   readonly message: IncomingMessage
+  lacksSession = false
   readonly #response: ServerResponse
   #cancellation: Cancellation | undefined
   #text: Promise<string> | undefined

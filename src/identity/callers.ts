@@ -55,7 +55,10 @@ export function identify(environment: Environment, incoming: Incoming, door: Doo
 /** The sender of a request that has no agent's token. */
 export function identifyPerson(environment: Environment, incoming: Incoming, door: Door): Awaitable<Caller> {
   const { settings } = environment
-  if (!(settings.authenticate || settings.signIn) || (door !== 'http' && isCrossSite(incoming)))
+  if (
+    !(settings.authenticate || settings.signIn) ||
+    (door !== 'http' && (incoming.lacksSession || isCrossSite(incoming)))
+  )
     return callerOf(undefined, door, incoming)
   if (settings.signIn) return identifySession(environment, incoming, door)
   return attempt(

@@ -16,6 +16,7 @@ export const oauthServerEndpoint = (pipeline: Pipeline): Endpoint => ({
   owns: (path) => pipeline.settings.authorizationServer !== undefined && path.startsWith(BELOW),
   isForAnySite: (path) => path !== AUTHORIZE,
   isPage: (path) => path === AUTHORIZE,
+  needsSession: (_incoming, path) => path === AUTHORIZE,
   handle: async (incoming, path) => (await load()).answer(pipeline, incoming, path.slice(BELOW.length)),
 })
 
@@ -23,6 +24,7 @@ export const serverMetadataEndpoint = (pipeline: Pipeline): Endpoint => ({
   isAtRoot: true,
   owns: (path) => pipeline.settings.authorizationServer?.metadataPaths.includes(path) ?? false,
   isForAnySite: () => true,
+  needsSession: () => false,
   handle: async (incoming, path) =>
     (await load()).answer(pipeline, incoming, path.endsWith(`/${OPENID}`) ? OPENID : 'metadata'),
 })

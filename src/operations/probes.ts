@@ -1,4 +1,4 @@
-import type { Endpoint } from '../http/endpoint.ts'
+import { type Endpoint, hasCredential } from '../http/endpoint.ts'
 import { JSON_HEADERS, methodNotAllowed } from '../http/message.ts'
 import type { Pipeline } from '../pipeline/capability.ts'
 import { MANAGEMENT_PATH } from '../settings/addresses.ts'
@@ -29,12 +29,12 @@ export function probesEndpoint(pipeline: Pipeline): Endpoint {
     owns: (path) => path === LIVE || READY.includes(path),
     // A probe calls by address.
     isForAnySite: () => true,
+    needsSession: hasCredential,
     async handle(incoming, path) {
       if (incoming.method !== 'GET' && incoming.method !== 'HEAD') throw methodNotAllowed(['GET', 'HEAD'])
       // A restart would mend neither the store nor an API.
       if (path === LIVE) return OK
-      if (incoming.header('authorization') ?? incoming.header('cookie'))
-        return (await import('../management/api.ts')).manage(pipeline, incoming, '/ready')
+      if (hasCredential(incoming)) return (await import('../management/api.ts')).manage(pipeline, incoming, '/ready')
       await pingStore()
       await (await import('../management/readiness.ts')).requireServing(pipeline)
       return OK

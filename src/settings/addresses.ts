@@ -16,3 +16,16 @@ export function serverUrl({ publicUrl }: Location, incoming?: Incoming): string 
 /** The address to hand out for one of our own paths, such as `/mcp`. */
 export const endpointUrl = (location: Location, path: string, incoming?: Incoming): string =>
   serverUrl(location, incoming) + (location.prefix ?? '') + path
+
+/**
+ * `signInUrl`, leading back to `returnTo`. The way back goes in the parameter that is empty or names the console, else
+ * in `next`. A sign-in on the same site gets a path, which is all that most of them accept.
+ */
+export function signInAddress(signInUrl: string, returnTo: URL): string {
+  const url = new URL(signInUrl, returnTo)
+  const isWayBack = (value: string) => value === '' || value.replace(/\/$/, '').endsWith(MANAGEMENT_PATH)
+  const [name, given] = [...url.searchParams].find(([, value]) => isWayBack(value)) ?? ['next', '']
+  const takesPath = url.origin === returnTo.origin && !URL.canParse(given)
+  url.searchParams.set(name, takesPath ? returnTo.pathname + returnTo.search : returnTo.href)
+  return url.href
+}

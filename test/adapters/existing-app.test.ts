@@ -2,10 +2,11 @@ import swagger from '@fastify/swagger'
 import { Elysia, t } from 'elysia'
 import createApp from 'express'
 import Fastify from 'fastify'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import { elysia } from '../../src/adapters/elysia/index.ts'
 import { express, operation } from '../../src/adapters/express/index.ts'
 import { fastify } from '../../src/adapters/fastify/index.ts'
+import { serve } from '../support/servers.ts'
 import { agentFor, send, testSurface } from './in-process.ts'
 
 test('ready() rejects for a faulty declaration, and before the surface is mounted', async () => {
@@ -78,4 +79,46 @@ test('on Fastify a check in preHandler sees the principal, and a surface used to
   await expect(surface.inspect()).rejects.toThrow('Await app.ready()')
   await app.ready()
   expect(await (await agentFor(surface)).text('get_me')).toBe('user-1')
+})
+
+const walled = {
+  async Express(surface) {
+    const app = createApp().use((_request, response) => response.sendStatus(418))
+    await express(
+      surface,
+      app.get('/x', operation({}), (_request, response) => response.end()),
+    )
+    return (await serve(app)).url
+  },
+  async Fastify(surface) {
+    const app = Fastify()
+    onTestFinished(() => app.close())
+    await app.register(swagger, { openapi: {} })
+    await app.register(fastify(surface))
+    app.addHook('onRequest', async (_request, reply) => reply.code(418).send()).get('/x', async () => '')
+    return app.listen({ host: '127.0.0.1', port: 0 })
+  },
+}
+
+test.each(Object.keys(walled))("on %s a new OAuth client gets past the app's own sign-in", async (name) => {
+  const authenticate = (_request, { session }) => session.user
+  const url = await walled[name](testSurface({ guard: 'agents', oauthServer: true, authenticate }))
+  const post = (path, body, headers) =>
+    fetch(url + path, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json', ...headers },
+      body: JSON.stringify(body),
+    })
+  const ping = { jsonrpc: '2.0', id: 1, method: 'ping' }
+  expect((await post('/mcp', ping)).headers.get('www-authenticate')).toContain('resource_metadata')
+  const answers = [
+    await fetch(`${url}/.well-known/oauth-authorization-server`),
+    await post('/_surface/oauth/register', { redirect_uris: ['http://127.0.0.1/back'] }),
+    await fetch(`${url}/_surface/oauth/token`, { method: 'OPTIONS' }),
+    await fetch(`${url}/_surface/health`),
+    // A person's requests still pass the app's middleware.
+    await post('/mcp', ping, { cookie: 'sid=1' }),
+    await fetch(`${url}/_surface/oauth/authorize`),
+  ]
+  expect(answers.map(({ status }) => status)).toEqual([200, 201, 204, 200, 418, 418])
 })

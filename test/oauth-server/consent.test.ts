@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { signInAddress } from '../../src/oauth-server/consent/visitor.ts'
+import { signInAddress } from '../../src/settings/addresses.ts'
 import { names, stopClock, TRACKER } from '../surface/support.ts'
 import { fieldsOf, openServer, textOf } from './support.ts'
 

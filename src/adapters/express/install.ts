@@ -145,6 +145,8 @@ export function install(surface: Surface, app: Application, platform: Platform) 
     }
     if (mount.isFromAgent(incoming)) return atBoundary(request, response, next)
     visit.own = incoming
+    incoming.lacksSession = !mount.needsSession(incoming)
+    if (incoming.lacksSession) return atBoundary(request, response, next)
     // By this mark, the parsers of Express 4 know that a body has been read. They would have left an empty one.
     Object.assign(request, { _body: true, body: Reflect.get(request, 'body') ?? {} })
     const { requestBytes, timeoutSeconds } = runtime.settings.limits

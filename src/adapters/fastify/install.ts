@@ -17,9 +17,10 @@ import { FastifyRoutes, type Platform } from './routes.ts'
 // Fastify matches the route before any hook runs and never matches another, so one decision is enough.
 
 const STAGE = Symbol('stage')
+const LACKS_SESSION = Symbol('lacks session')
 /** A preflight is `asked` about at the boundary, and `decided` on its route only if no hook has answered it. */
 type Stage = 'asked' | 'decided' | 'at route' | undefined
-type Guarded = FastifyRequest & { [STAGE]?: Stage; principal?: Principal | undefined }
+type Guarded = FastifyRequest & { [STAGE]?: Stage; [LACKS_SESSION]?: true; principal?: Principal | undefined }
 
 export function install(surface: Surface, app: FastifyInstance, platform: Platform): Mount {
   requireVersion('fastify', '4.18', 5, app.version)
@@ -55,7 +56,10 @@ export function install(surface: Surface, app: FastifyInstance, platform: Platfo
       withholdAheadOfGuard(mount, runtime.settings, request.raw, reply.raw, () => request[STAGE] !== undefined)
     const incoming = new NodeIncoming(request.raw, reply.raw, request)
     const isOurs = mount.takes(incoming)
-    const waits = isOurs ? !mount.isFromAgent(incoming) : position === 'given' || !request.is404
+    const waits = isOurs
+      ? !mount.isFromAgent(incoming) && mount.needsSession(incoming)
+      : position === 'given' || !request.is404
+    if (isOurs && !waits) request[LACKS_SESSION] = true
     if (waits) done()
     else atBoundary(request, reply, done)
   }
@@ -89,6 +93,7 @@ export function install(surface: Surface, app: FastifyInstance, platform: Platfo
     // What is relayed passes `rewriteUrl` again.
     if (request.originalUrl !== request.url && route && mount.takes(incoming))
       incoming = new NodeIncoming(request.raw, reply.raw, request, request.originalUrl)
+    incoming.lacksSession = LACKS_SESSION in request
     const verdict = guardAnswer(mount, incoming, route, reply.raw, () => request[STAGE] === 'at route')
     if (verdict instanceof Promise) verdict.then(settle)
     else settle(verdict)

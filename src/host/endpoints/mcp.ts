@@ -1,5 +1,5 @@
 import { CallRecord } from '../../audit/record.ts'
-import type { Endpoint } from '../../http/endpoint.ts'
+import { type Endpoint, hasCredential } from '../../http/endpoint.ts'
 import type { Incoming } from '../../http/message.ts'
 import { traceOf } from '../../http/trace.ts'
 import { listingActorOf } from '../../identity/actors.ts'
@@ -40,6 +40,11 @@ export function mcpEndpoint(pipeline: Pipeline): Endpoint {
   const { handle, close } = createMcpEndpoint(Object.assign(toolService(pipeline), { opened }), identifyOrChallenge)
   return {
     owns: (path) => path === MCP_PATH || path === `${MCP_PATH}/`,
+    needsSession(incoming) {
+      const { guard, provider, authorizationServer } = pipeline.settings
+      // The app's own sign-in would turn a new client away without our challenge.
+      return guard !== 'agents' || !(provider || authorizationServer) || hasCredential(incoming)
+    },
     handle: (incoming) =>
       pipeline.settings.authorizationServer
         ? handle(incoming).then((reply) => noticingStepUp(pipeline, incoming, reply))

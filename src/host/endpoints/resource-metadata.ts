@@ -14,6 +14,7 @@ export const resourceMetadataEndpoint = (pipeline: Pipeline): Endpoint => ({
     return Boolean(provider?.metadataPaths.includes(path) || authorizationServer?.resourceMetadataPaths.includes(path))
   },
   isForAnySite: () => true,
+  needsSession: () => false,
   handle: async (incoming) => ({
     status: 200,
     headers: JSON_HEADERS,

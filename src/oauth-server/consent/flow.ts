@@ -4,6 +4,7 @@ import { type Reply, splitTarget } from '../../http/message.ts'
 import { bindingsOf, listingActorOf } from '../../identity/actors.ts'
 import { latestExpiryFor } from '../../identity/issuing.ts'
 import { whyDisabled } from '../../pipeline/refusals.ts'
+import { signInAddress } from '../../settings/addresses.ts'
 import { describeServer } from '../../settings/server.ts'
 import type { StoredToken } from '../../stores/store.ts'
 import { CONSENT_TICKET } from '../codes.ts'
@@ -19,14 +20,7 @@ import { type Choices, choicesBehind, defaultChoices, livesUntil, readChoices, t
 import { offerFor } from './offer.ts'
 import { type AuthorizationRequest, answerUrl, type ReturnAddress, readRequest, readReturnAddress } from './request.ts'
 import { consentPage, signInFirstPage, tokenPage, wayBack } from './views.ts'
-import {
-  knowsPeople,
-  pastingVisitor,
-  returningVisitor,
-  signedInVisitor,
-  signInAddress,
-  type Visitor,
-} from './visitor.ts'
+import { knowsPeople, pastingVisitor, returningVisitor, signedInVisitor, type Visitor } from './visitor.ts'
 
 // The person's side of the code flow. Nothing is ever allowed from memory: each connection is asked for anew.
 

@@ -2,7 +2,6 @@ import type { Principal } from '../../access/principal.ts'
 import { TOKEN_PREFIX } from '../../access/tokens.ts'
 import { verifyStored } from '../../identity/authenticators.ts'
 import { type Caller, callerOf, identify, identifyToken } from '../../identity/callers.ts'
-import { MANAGEMENT_PATH } from '../../settings/addresses.ts'
 import type { Settings } from '../../settings/settings.ts'
 import type { Exchange } from '../protocol.ts'
 
@@ -40,17 +39,4 @@ export async function pastingVisitor({ pipeline, incoming }: Exchange, pasted: s
 export async function returningVisitor({ pipeline, incoming }: Exchange, id: string): Promise<Visitor | undefined> {
   const { principal, stored } = verifyStored(await pipeline.store.tokens.byId(id), pipeline, incoming)
   return principal && (callerOf(principal, 'console', incoming, undefined, stored) as Visitor)
-}
-
-/**
- * `signInUrl`, leading back to `returnTo`. The way back goes in the parameter that is empty or names the console, else
- * in `next`. A sign-in on the same site gets a path, which is all that most of them accept.
- */
-export function signInAddress(signInUrl: string, returnTo: URL): string {
-  const url = new URL(signInUrl, returnTo)
-  const isWayBack = (value: string) => value === '' || value.replace(/\/$/, '').endsWith(MANAGEMENT_PATH)
-  const [name, given] = [...url.searchParams].find(([, value]) => isWayBack(value)) ?? ['next', '']
-  const takesPath = url.origin === returnTo.origin && !URL.canParse(given)
-  url.searchParams.set(name, takesPath ? returnTo.pathname + returnTo.search : returnTo.href)
-  return url.href
 }

@@ -5,7 +5,6 @@ import { type Content, Html, html } from './html.ts'
 import { STYLE } from './style.ts'
 
 // No `form-action`: browsers hold the redirects that follow a form to it, and a client's callback may redirect anywhere.
-// No opener policy either: a client that opened the page in a popup must keep its handle on it.
 const POLICY = [
   "default-src 'none'",
   `style-src 'sha256-${hash('sha256', STYLE, 'base64')}'`,
@@ -17,6 +16,8 @@ const POLICY = [
 const HEADERS = {
   'cache-control': 'no-store',
   'content-security-policy': POLICY,
+  // Helmet sets another, under which a client that opened the page in a popup would lose its handle on it.
+  'cross-origin-opener-policy': 'unsafe-none',
   // With `no-referrer`, our own forms would be posted with `Origin: null`.
   'referrer-policy': 'same-origin',
   'x-content-type-options': 'nosniff',
