@@ -1,7 +1,9 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec'
 import { messageOf, SurfaceError } from '../base/errors.ts'
-import type { JsonObject } from '../base/json.ts'
-import { shapeOf } from '../exchange/object-shape.ts'
+import { parseExact, stringifyExact } from '../base/exact-json.ts'
+import { isObject, type JsonObject } from '../base/json.ts'
+import { memberOf } from '../exchange/members.ts'
+import { partsOf, shapeOf } from '../exchange/object-shape.ts'
 import { type Argument, type Signature, signatureOf } from '../exchange/signature.ts'
 import type { Operation } from '../openapi/api.ts'
 import { readApi } from '../openapi/read.ts'
@@ -34,7 +36,13 @@ export function composedInput({ name, input }: Composition, picked: Picked, faul
   for (const key of fields.keys())
     if (picked.has(key)) faults.push(`${JSON.stringify(key)} is both picked and in its input. Keep one of them.`)
   const signature = withPicked(operation, own ? declared : { additionalProperties: false }, picked)
-  return { signature, parse: (args: JsonObject) => parse(standard, picked, args) }
+  return {
+    signature,
+    parse: async (args: JsonObject) =>
+      standard?.validate
+        ? parse(standard as StandardSchemaV1.Props, picked, args)
+        : (withDefaults(declared, args) as JsonObject),
+  }
 }
 
 function jsonSchemaOf(name: string, standard: Standard, faults: string[], warn: Warn): object {
@@ -80,8 +88,7 @@ function withPicked(operation: Operation, own: Schema, picked: Picked): Signatur
 }
 
 /** The workflow gets what the schema puts out, with its defaults and transforms, and nothing that it dropped. */
-async function parse(standard: Standard | undefined, picked: Picked, args: JsonObject): Promise<JsonObject> {
-  if (!standard?.validate) return args
+async function parse(standard: StandardSchemaV1.Props, picked: Picked, args: JsonObject): Promise<JsonObject> {
   const part = (ofPicks: boolean) =>
     Object.fromEntries(Object.entries(args).filter(([key]) => picked.has(key) === ofPicks))
   const result = await standard.validate(part(false))
@@ -90,4 +97,15 @@ async function parse(standard: Standard | undefined, picked: Picked, args: JsonO
     [keysOf(issue).join('.'), issue.message].filter(Boolean).join(': '),
   )
   throw new SurfaceError('INVALID_ARGUMENTS', faults.join('; '))
+}
+
+/** A route's API applies its own defaults. None knows those of a composed tool. */
+function withDefaults(schema: Schema, value: unknown): unknown {
+  if (value === undefined) return schema.default === undefined ? undefined : parseExact(stringifyExact(schema.default))
+  if (Array.isArray(value)) return value.map((item) => withDefaults(schema.items ?? {}, item))
+  if (!isObject(value)) return value
+  // A union's branches may differ in them.
+  const fields = partsOf(schema).flatMap(({ properties = {} }) => Object.entries(properties))
+  const filled = fields.map(([name, field]) => [name, withDefaults(field, memberOf(value, name))])
+  return { ...value, ...Object.fromEntries(filled.filter(([, member]) => member !== undefined)) }
 }

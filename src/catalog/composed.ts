@@ -80,7 +80,8 @@ export function pickArguments(
     const tool = tools.get(from)
     if (!tool) continue
     const fixed = tool.hiddenFrom({})
-    const offered = new Map(tool.signature.arguments.map((argument) => [argument.name, argument]))
+    // A composed tool's signature has its path values as fields, which no binding fills in.
+    const offered = new Map([...tool.signature.arguments, ...tool.inPath].map((argument) => [argument.name, argument]))
     for (const name of names) {
       const argument = offered.get(name)
       const description = descriptionOf(tool.curation.arguments?.[name])

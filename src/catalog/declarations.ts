@@ -158,7 +158,8 @@ export const annotationsShape = closedObject<Annotations>({
   openWorldHint: flag,
 })
 
-export const confirmShape: Schema = { type: ['boolean', 'string'] }
+/** Any other text is the question. YAML 1.1 read these as false. */
+export const confirmShape: Schema = { type: ['boolean', 'string'], not: { enum: ['no', 'No', 'off', 'false'] } }
 
 export const toolShape: Schema = {
   anyOf: [

@@ -8,13 +8,15 @@ import type { Tool } from './tool.ts'
 
 const PLACEHOLDER = /\{\{\s*([^{}\s]+)\s*\}\}/g
 const ONLY_A_PLACEHOLDER = new RegExp(`^${PLACEHOLDER.source}$`)
+/** What other template languages take, such as `{{ input.title | upper }}`. */
+const EXPRESSION = /\{\{\s*(\w+)\.[^{}\s]+\s+[^{}\s][^{}]*\}\}/g
 
 /** Runs the steps of a declared composition in order, and returns the last one's answer. */
 export async function runSteps(steps: readonly Step[], input: JsonObject, { call }: CompositionContext) {
   const values: JsonObject = { input }
   let answer: unknown
   for (const step of steps) {
-    answer = await call(step.tool, fill(step.arguments ?? {}, values) as JsonObject)
+    answer = await call(step.tool, (fill(step.arguments ?? {}, values) ?? {}) as JsonObject)
     if (step.as) values[step.as] = answer
   }
   return answer
@@ -22,10 +24,12 @@ export async function runSteps(steps: readonly Step[], input: JsonObject, { call
 
 /** A string that is one placeholder keeps the value's type. What a value holds is never read as a template. */
 function fill(template: unknown, values: JsonObject): unknown {
-  if (Array.isArray(template)) return template.map((item) => fill(item, values)).filter((item) => item !== undefined)
-  if (isObject(template)) {
+  if (Array.isArray(template) || isObject(template)) {
     const filled = Object.entries(template).map(([key, item]) => [key, fill(item, values)])
-    return Object.fromEntries(filled.filter(([, item]) => item !== undefined))
+    const given = filled.filter(([, item]) => item !== undefined)
+    // Sent empty, a list or an object of absent inputs would clear its field.
+    if (given.length === 0 && filled.length > 0) return undefined
+    return Array.isArray(template) ? given.map(([, item]) => item) : Object.fromEntries(given)
   }
   if (typeof template !== 'string') return template
   const only = ONLY_A_PLACEHOLDER.exec(template)?.[1]
@@ -63,6 +67,8 @@ export function* stepFaults(
     const known = [...(tool?.signature.arguments.map(({ name }) => name) ?? []), ...Object.keys(tool?.extra ?? {})]
     for (const name of tool && !tool.signature.others ? Object.keys(step.arguments ?? {}) : [])
       if (!known.includes(name)) yield `${step.tool} has no argument ${JSON.stringify(name)}.${didYouMean(name, known)}`
+    for (const [whole, source = ''] of JSON.stringify(step.arguments ?? {}).matchAll(EXPRESSION))
+      if (sources.has(source)) yield `${whole} would be sent as it is written. A placeholder holds only a path.`
     for (const [whole, path = ''] of JSON.stringify(step.arguments ?? {}).matchAll(PLACEHOLDER)) {
       const [source = '', ...keys] = path.split('.')
       const [field] = keys

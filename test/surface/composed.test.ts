@@ -7,7 +7,7 @@ import { describe, expect, test, vi } from 'vitest'
 import { z } from 'zod'
 import { z as z3 } from 'zod/v3'
 import { ToolError } from '../../src/index.ts'
-import { bodyOf, ISSUE, names, object, openApp, string, TRACKER } from './support.ts'
+import { bodyOf, ISSUE, json, names, object, openApp, string, TRACKER } from './support.ts'
 
 const flow = (more) => ({ name: 'flow', description: 'Flow', uses: ['create_issue', 'create_pull'], ...more })
 const open = (more, options) => openApp(TRACKER, { compose: [flow(more)], ...options })
@@ -259,4 +259,67 @@ test('a BigInt, a Map and a Set keep what they hold, as arguments and as a resul
   const agent = await open({ input, run: ({ id }) => new Map([['ids', new Set([id, 2n ** 60n])]]) }).agent()
   const { content } = await agent.call('flow', { id: 9007199254740993n })
   expect(content[0].text).toBe('{"ids":[9007199254740993,1152921504606846976]}')
+})
+
+describe('steps in a configuration', () => {
+  const routes = { 'PATCH /issue': { operationId: 'edit', requestBody: json({ type: 'object' }) } }
+  const declared = (input, args) => {
+    const app = openApp(routes, {
+      compose: [
+        {
+          name: 'flow',
+          description: 'Flow',
+          input: object(input),
+          steps: [{ tool: 'edit', arguments: args }],
+        },
+      ],
+    })
+    return {
+      app,
+      sent: async (given) => (await (await app.agent()).call('flow', given)) && JSON.stringify(app.seen.at(-1).body),
+    }
+  }
+
+  test('get the defaults of their input', async () => {
+    const input = { state: { ...string, default: 'closed' }, by: object({ role: { ...string, default: 'any' } }) }
+    const { sent } = declared(input, { state: '{{input.state}}', by: '{{input.by}}' })
+    expect(await sent({})).toBe('{"state":"closed"}')
+    expect(await sent({ state: 'open', by: {} })).toBe('{"state":"open","by":{"role":"any"}}')
+  })
+
+  test('clear no field for an input that was left out', async () => {
+    const args = { labels: ['{{input.label}}'], assignee: { name: '{{input.who}}' }, reviewers: [] }
+    const { sent } = declared({ label: string, who: string }, args)
+    expect(await sent({})).toBe('{"reviewers":[]}')
+    expect(await sent({ label: 'bug' })).toBe('{"labels":["bug"],"reviewers":[]}')
+  })
+
+  test('do not start with an expression where a placeholder was meant', () => {
+    expect(declared({ a: string }, { a: '{{ input.a | upper }}' }).app.start).toThrow('holds only a path')
+    expect(declared({ a: string }, { a: '{{ github.ref || main }}' }).app.start).not.toThrow()
+  })
+})
+
+describe('what a workflow reports', () => {
+  const issue = { ws: 'a', title: 'b' }
+  const resultOf = async (run, answer) => (await open({ run }, { answer }).agent()).call('flow')
+
+  test('a write that was answered with 303 has happened', async () => {
+    const moved = () => new Response(null, { status: 303, headers: { location: '/issues/1' } })
+    const { completed } = bodyOf(await resultOf((_input, { call }) => call('create_issue', issue), moved))
+    expect(completed).toMatchObject([{ tool: 'create_issue', status: 303 }])
+  })
+
+  test('a write that it did not await does not pass for done', async () => {
+    const forgetful = (_input, { call }) => call('create_issue', issue) && 'Done'
+    const result = await resultOf(forgetful, () => Response.json({}, { status: 500 }))
+    expect(bodyOf(result)).toMatchObject({ code: 'STEP_FAILED', failed: { tool: 'create_issue', status: 500 } })
+  })
+
+  test("a step's image stays an image", async () => {
+    const data = 'iVBORw0KGgoAAA=='
+    const picture = () => new Response(Buffer.from(data, 'base64'), { headers: { 'content-type': 'image/png' } })
+    const { content } = await resultOf((_input, { call }) => call('create_issue', issue), picture)
+    expect(content).toContainEqual({ type: 'image', mimeType: 'image/png', data })
+  })
 })

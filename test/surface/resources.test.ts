@@ -207,6 +207,14 @@ describe('prompts', () => {
     expect(await app.records()).toMatchObject([{ operation: 'prompts/get triage', parameters: { ws: 'acme' } }])
   })
 
+  test('a binding fills in what is picked from a composed tool', async () => {
+    const flow = { name: 'flow', description: 'f', uses: ['list_issues'], pick: { list_issues: ['ws'] }, run() {} }
+    const prompt = { name: 'p', description: 'p', uses: ['flow'], pick: { flow: ['ws'] }, text: 'In {{input.ws}}' }
+    const app = openApp(routes, { compose: [flow], prompts: [prompt] })
+    const { result } = await ask(app, await app.holder(['*'], { bind: { ws: 'acme' } }), 'prompts/get', { name: 'p' })
+    expect(result.messages[0].content.text).toBe('In acme')
+  })
+
   test('a value is never read as a template', async () => {
     const app = openApp(routes, { prompts: [triage] })
     const params = { name: 'triage', arguments: { state: 'open', ws: '{{input.state}}$&' } }
@@ -243,6 +251,12 @@ describe('prompts', () => {
   ])('%j stops the start', (change, cause) => {
     expect(openApp(routes, { prompts: [{ ...triage, ...change }] }).start).toThrow(cause)
   })
+})
+
+test('a list that a template has expanded is sent as the route takes it', async () => {
+  const app = openApp({ 'GET /notes': { parameters: [query('tags', { type: 'array', items: string }), query('q')] } })
+  await ask(app, await app.holder(), 'resources/read', { uri: `${ROOT}/notes?tags=a,b%2Cc&q=d,e` })
+  expect(app.seen.map(({ route }) => route)).toEqual(['GET /notes?tags=a&tags=b%2Cc&q=d%2Ce'])
 })
 
 test.each([

@@ -8,10 +8,11 @@ import { clip } from '../../base/wording.ts'
 import type { Workflow } from '../../catalog/composed.ts'
 import type { CompositionContext } from '../../catalog/composition.ts'
 import { Tool } from '../../catalog/tool.ts'
+import type { ApiResponse } from '../../exchange/message.ts'
 import type { Call, Context } from '../../pipeline/capability.ts'
 import { withDeadline } from '../../pipeline/deadline.ts'
 import { RouteTool } from '../route/tool.ts'
-import { asSent, dataOf, type StepReport, Steps } from '../tools/steps.ts'
+import { asSent, dataOf, isDone, type StepReport, Steps } from '../tools/steps.ts'
 import { type ToolAnswer, textAnswer } from '../tools/tool.ts'
 
 const LONGEST_QUOTED = 2000
@@ -25,6 +26,8 @@ export async function runWorkflow(call: Call, workflow: Workflow, input: JsonObj
   let notes: Iterable<string> = []
   let reported = 0
   let hasReturned = false
+  /** The type of each answer that is bytes, in case the workflow returns it. */
+  const types = new WeakMap<Uint8Array, ApiResponse['headers'][string]>()
   const progress = (message: string) => control.onProgress?.({ progress: ++reported, message })
 
   async function run(cancellation: Cancellation) {
@@ -44,13 +47,18 @@ export async function runWorkflow(call: Call, workflow: Workflow, input: JsonObj
         const { message, status, problem } = fitToShow(pipeline.log, `The step ${name}`, error)
         throw stepFailed(name, message, status, problem)
       })
-      return dataOrFailure(name, answer)
+      const data = dataOrFailure(name, answer)
+      if (data instanceof Uint8Array) types.set(data, answer.response.headers['content-type'])
+      return data
     }
+    const writing = new Set<Promise<unknown>>()
     const context: CompositionContext = {
       call(name, args = {}) {
         const step = callStep(name, args)
+        if (workflow.steps.some((used) => used.name === name && !used.reads)) writing.add(step)
         // A step that the workflow forgot to await must not end the process when it fails.
-        step.catch(() => {})
+        const forget = () => writing.delete(step)
+        step.then(forget, forget)
         return step as never
       },
       progress,
@@ -58,7 +66,10 @@ export async function runWorkflow(call: Call, workflow: Workflow, input: JsonObj
         return cancellation.signal
       },
     }
-    return workflow.run(input, context)
+    const value = await workflow.run(input, context)
+    // Nor may a write that it forgot pass for done.
+    for (const result of await Promise.allSettled(writing)) if (result.status === 'rejected') throw result.reason
+    return value
   }
 
   try {
@@ -66,7 +77,9 @@ export async function runWorkflow(call: Call, workflow: Workflow, input: JsonObj
     const { status, response } =
       typeof value === 'string'
         ? textAnswer(value)
-        : textAnswer(stringifyLoose(value ?? { completed: sent.map(shown) }), 'application/json')
+        : value instanceof Uint8Array
+          ? textAnswer(value, `${types.get(value) ?? 'application/octet-stream'}`)
+          : textAnswer(stringifyLoose(value ?? { completed: sent.map(shown) }), 'application/json')
     return { status, response: { ...response, notes: [...notes] } }
   } catch (error) {
     throw failure(workflow, fitToShow(pipeline.log, workflow.name, error), sent.map(shown), [...notes])
@@ -112,7 +125,7 @@ function failure(
   sent: readonly ReturnType<typeof shown>[],
   notes: readonly string[],
 ): SurfaceError {
-  const completed = sent.filter(({ status }) => status !== undefined && status < 300)
+  const completed = sent.filter(isDone)
   const unanswered = sent.filter(({ status }) => status === undefined)
   const names = (steps: typeof sent) => steps.map(({ tool }) => tool).join(', ')
   const message = [

@@ -1,4 +1,6 @@
 import type { JsonObject } from '../../base/json.ts'
+import { append } from '../../base/multimap.ts'
+import { isDeepStrictEqual } from '../../base/node-util.ts'
 import type { Catalog } from '../../catalog/catalog.ts'
 import { asciiWords } from '../../catalog/names.ts'
 import { mountOf } from '../../catalog/namespace.ts'
@@ -40,15 +42,22 @@ export function templateOf(
   return { uri: root + path + (inQuery.length > 0 ? `{?${inQuery.join(',')}}` : ''), variables }
 }
 
-/** `getAll` for each name would take quadratic time. */
-function valuesByName(query: string): Map<string, string[]> {
-  const values = new Map<string, string[]>()
-  for (const [name, value] of new URLSearchParams(query)) {
-    const known = values.get(name)
-    if (known) known.push(value)
-    else values.set(name, [value])
+/** Each value in the pieces between its unescaped commas. `getAll` for each name would take quadratic time. */
+function valuesByName(query: string): Map<string, string[][]> {
+  const values = new Map<string, string[][]>()
+  for (const pair of query.split('&')) {
+    const pieces = new URLSearchParams(pair.replaceAll(',', '&='))
+    const [name] = pieces.keys()
+    if (name !== undefined) append(values, name, [...pieces.values()])
   }
   return values
+}
+
+/** RFC 6570 writes a list with commas between its items, and escapes those within one. */
+function argumentFrom(argument: Argument, values: readonly string[][]): unknown {
+  const texts = values.map((pieces) => pieces.join())
+  const value = valueFromTexts(argument, texts)
+  return values.length === 1 && isDeepStrictEqual(value, texts) ? values[0] : value
 }
 
 /** The call that a URI's path and query stand for, if some route has that path. */
@@ -59,12 +68,13 @@ export function callAt({ router, entries }: Catalog, target: string): { tool: To
   if (!match || !(tool instanceof Tool) || !isResource(tool)) return undefined
   const args: JsonObject = {}
   const beside = tool.signature.arguments.filter((each) => each.in !== 'path')
-  for (const [key, texts] of valuesByName(query)) {
+  for (const [key, values] of valuesByName(query)) {
     const argument =
       beside.find(({ name }) => name === key) ?? beside.find((each) => [each.wireName, variableOf(each)].includes(key))
     // What the route does not take is passed on, for validation to name.
-    if (!argument) setMember(args, key, key === FIELDS ? texts.flatMap((text) => text.split(',')) : texts[0])
-    else setMember(args, argument.name, valueFromTexts(argument, texts))
+    if (!argument)
+      setMember(args, key, key === FIELDS ? values.flat().flatMap((text) => text.split(',')) : values[0]?.join())
+    else setMember(args, argument.name, argumentFrom(argument, values))
   }
   for (const argument of tool.inPath) {
     if (Object.hasOwn(args, argument.name)) return undefined

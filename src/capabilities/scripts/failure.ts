@@ -3,7 +3,7 @@ import { parseExact } from '../../base/exact-json.ts'
 import type { Log } from '../../base/log.ts'
 import { clip } from '../../base/wording.ts'
 import { JsonText } from '../../exchange/result/json-text.ts'
-import type { StepReport } from '../tools/steps.ts'
+import { isDone, type StepReport } from '../tools/steps.ts'
 import type { Failure } from './messages.ts'
 
 const MOST_LISTED = 100
@@ -19,7 +19,6 @@ export class Stopped extends Error {
   }
 }
 
-const isDone = ({ status = 0 }: StepReport): boolean => (status >= 200 && status < 300) || status === 303
 /** Only a refusal, with a status from 400 to 499, shows that a write did not happen. */
 const isUncertain = (step: StepReport): boolean => !isDone(step) && Math.floor((step.status ?? 0) / 100) !== 4
 

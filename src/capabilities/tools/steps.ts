@@ -20,6 +20,9 @@ export interface StepReport {
   status?: number
 }
 
+export const isDone = ({ status = 0 }: Pick<StepReport, 'status'>): boolean =>
+  (status >= 200 && status < 300) || status === 303
+
 export interface StepOptions {
   readonly cancellation: Cancellation
   /** Whether the user agreed to the call whose steps these are. */

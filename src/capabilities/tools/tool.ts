@@ -44,7 +44,7 @@ export interface CatalogTool extends ToolCapability {
   decide(actor: Actor): Decision
 }
 
-export const textAnswer = (text: string, type = 'text/plain'): ToolAnswer => ({
+export const textAnswer = (text: string | Uint8Array, type = 'text/plain'): ToolAnswer => ({
   status: 200,
   response: { status: 200, headers: { 'content-type': type }, body: Buffer.from(text) },
 })
