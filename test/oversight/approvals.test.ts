@@ -373,3 +373,12 @@ test("a provider's token decides for other subjects only, and only with the perm
   expect(await why('other', ['*'])).toContain('needs calls:approve')
   expect(await why('other', ['calls:approve'])).toBeUndefined()
 })
+
+test('a repeat may give its arguments in another order', async () => {
+  const app = await startApp(POSTS)
+  const agent = await app.issue()
+  const { approval } = await app.call(agent, 'create_user', { team: 'red', name: 'a', age: 1 })
+  await app.decide('owner', approval)
+  expect((await app.call(agent, 'create_user', { age: 2, name: 'a', team: 'red' })).code).toBe('APPROVAL_REQUIRED')
+  expect((await app.call(agent, 'create_user', { age: 1, name: 'a', team: 'red' })).text).toBe('{"ok":true}')
+})

@@ -136,7 +136,7 @@ function required({ pipeline, caller }: Call, ask: StoredAsk): SurfaceError {
   const url = linkTo(pipeline.settings, id, caller.incoming)
   const message = [
     `${tool} runs only once a person approves it, so this call did nothing.`,
-    isRepeat && 'The same call was approved before and has been sent: go on only if it should run again.',
+    isRepeat && 'The same call was approved before and may have been sent: go on only if it should run again.',
     `Ask the user to open ${url} or pass it to someone who may approve.`,
     'Once it is approved, repeat this call with exactly the same arguments.',
   ]

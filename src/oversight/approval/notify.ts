@@ -1,6 +1,7 @@
 import { createHmac } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { messageOf } from '../../base/errors.ts'
+import type { Log } from '../../base/log.ts'
 import { inBackground } from '../../base/platform.ts'
 import type { Incoming } from '../../http/message.ts'
 import { LOOPBACK_HOSTS } from '../../http/origin.ts'
@@ -42,19 +43,21 @@ export function notify({ pipeline, caller: { incoming } }: Call, { value, expire
     operations,
     expiresAt: until,
   }
-  const tell = async () => (typeof onApproval === 'function' ? onApproval(notice) : deliver(onApproval, notice))
+  const tell = async () => (typeof onApproval === 'function' ? onApproval(notice) : deliver(onApproval, notice, log))
   const told = tell().catch((error) => log({ level: 'error', message: `onApproval failed: ${messageOf(error)}` }))
   inBackground(told, incoming)
 }
 
-async function deliver(webhook: Webhook, notice: ApprovalNotice): Promise<void> {
+async function deliver(webhook: Webhook, notice: ApprovalNotice, log: Log): Promise<void> {
   const body = JSON.stringify({ type: 'approval.requested', timestamp: new Date().toISOString(), data: notice })
   // The specification keeps full stops out of an id.
   const send = () => post(webhook, notice.id.replace('.', '_'), body)
   for (const pause of RETRY_AFTER_MS)
     try {
       return await send()
-    } catch {
+    } catch (error) {
+      // The process may stop before the next try.
+      log({ level: 'warn', message: `onApproval failed, and is tried again: ${messageOf(error)}` })
       await sleep(pause, undefined, { ref: false })
     }
   return send()

@@ -1,9 +1,10 @@
 import { isUtf8 } from 'node:buffer'
 import { hash } from 'node:crypto'
 import { SurfaceError } from '../../base/errors.ts'
-import { stringifyExact } from '../../base/exact-json.ts'
-import { inKeyOrder } from '../../base/json.ts'
+import { parseExact, stringifyExact } from '../../base/exact-json.ts'
+import { inKeyOrder, isObject } from '../../base/json.ts'
 import { hasFields } from '../../capabilities/route/body.ts'
+import { isJsonType } from '../../exchange/content.ts'
 import type { Proposal } from '../../pipeline/capability.ts'
 import { OF_THE_TRANSPORT } from './request.ts'
 
@@ -67,7 +68,19 @@ function bodyOf(bytes: Buffer, type: string | undefined): { text: string; digest
   const parts = boundary === undefined ? undefined : partsOf(bytes, boundary)
   // A client picks a new boundary for each request, so a repeat is known by its parts.
   if (parts) return { text: parts.map(partOf).join('\n\n'), digests: parts.map(sha256), type: essence }
-  return { text: hasFields(type) ? bytes.toString() : fileOf(bytes, MOST_SHOWN_BYTES / 2), digests: [sha256(bytes)] }
+  const text = hasFields(type) ? bytes.toString() : fileOf(bytes, MOST_SHOWN_BYTES / 2)
+  return { text, digests: [sha256((isJsonType(type ?? '') && withSortedFields(bytes)) || bytes)] }
+}
+
+/** A model may repeat its arguments in another order. Nothing unless the bytes are an object as we would write it. */
+function withSortedFields(bytes: Buffer): Buffer | undefined {
+  try {
+    const value = parseExact(bytes.toString())
+    if (!isObject(value) || !bytes.equals(Buffer.from(stringifyExact(value)))) return undefined
+    return Buffer.from(stringifyExact(Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))))
+  } catch {
+    return undefined
+  }
 }
 
 /** Undefined unless every server would split the body in this way. */
