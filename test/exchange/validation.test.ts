@@ -194,3 +194,10 @@ test.each([
 test("a setting's pattern takes no other script", () => {
   expect(schemaFaults({ type: 'string', pattern: '^\\d+\\w$' }, '30日', 'life')).toHaveLength(1)
 })
+
+test('an integer becomes digits where a 64-bit one is written as a string', () => {
+  const { send, refusal } = withBody(object({ ttl: { ...string, format: 'int64' }, name: string }))
+  expect(send({ ttl: 60 }).body).toBe('{"ttl":"60"}')
+  expect(send(parseExact('{"ttl":9007199254740993}')).body).toBe('{"ttl":"9007199254740993"}')
+  for (const args of [{ ttl: 1.5 }, { name: 60 }]) expect(refusal(args)).toContain('must be a string')
+})

@@ -247,3 +247,15 @@ test.each([
   const { read } = await scripting(routeWith({ page }), { answer })
   expect((await read("return Array.fromAsync(pages('list'))")).value).toEqual(topics)
 })
+
+test.each([
+  [{ type: ['integer', 'null'] }, [3, 2, 1, 0]],
+  [{ ...integer, description: 'It is null at the end.' }, [3, 2, 1, 0]],
+  [integer, [3, 2, 1]],
+])('with the next page described as %j, a next of 0 gives %j', async (next, expected) => {
+  const route = routeWith({ cursor: integer })['GET /x']
+  const answer = (request) =>
+    reply(asked(request).cursor === '0' ? { items: [{ id: 0 }], next: null } : { items: rowsOf(3).reverse(), next: 0 })
+  const { read } = await scripting({ 'GET /x': { ...route, answer: object({ next }) } }, { answer })
+  expect((await read(ALL.replace('ARGS', '{}'))).value).toEqual(expected)
+})

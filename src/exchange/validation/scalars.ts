@@ -1,4 +1,4 @@
-import { ExactNumber, numberFrom } from '../../base/exact-json.ts'
+import { ExactNumber, numberFrom, stringifyExact } from '../../base/exact-json.ts'
 import { isObject } from '../../base/json.ts'
 import { type Schema, type SchemaType, typesOf } from '../../openapi/schema.ts'
 import { Failure, failure, quote } from '../fault.ts'
@@ -35,7 +35,7 @@ export function typeOf(value: unknown): SchemaType | undefined {
 export const expectedOf = (schema: Schema): string =>
   [...new Set(partsOf(schema, true).flatMap(typesOf))].map((type) => TYPE_WORDS[type]).join(' or ')
 
-/** Checks `type`, and turns a 64-bit integer that came as a string of digits into the number. */
+/** Checks `type`, and turns a 64-bit integer into the number or the string of digits that is wanted. */
 export function typeCheck(schema: Schema, wide: boolean): ScalarCheck | undefined {
   const types = typesOf(schema)
   if (types.length === 0) return undefined
@@ -46,6 +46,8 @@ export function typeCheck(schema: Schema, wide: boolean): ScalarCheck | undefine
     if (allowed.has(typeOf(value))) return value
     if (typeof value === 'string' && allowed.has('integer') && DIGITS.test(value))
       if (wide || !Number.isSafeInteger(Number(value))) return numberFrom(value)
+    const digits = wide && allowed.has('string') && (Number.isSafeInteger(value) || value instanceof ExactNumber)
+    if (digits && DIGITS.test(stringifyExact(value))) return stringifyExact(value)
     return new Failure([{ path: [], types: words, choices, got: value }])
   }
 }

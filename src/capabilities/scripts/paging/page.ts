@@ -1,6 +1,9 @@
 import { SurfaceError } from '../../../base/errors.ts'
 import { isObject } from '../../../base/json.ts'
 import type { ApiResponse } from '../../../exchange/message.ts'
+import { shapeOf } from '../../../exchange/object-shape.ts'
+import { offersNull } from '../../../exchange/value-types.ts'
+import { type Operation, successesOf } from '../../../openapi/api.ts'
 import { numberIn, valueAt, wordOf } from './controls.ts'
 
 // What one answer holds: its items, and what it says about the rest of the list.
@@ -67,12 +70,21 @@ export interface Signs {
   readonly pageCount: number | undefined
 }
 
-const isEmpty = (value: unknown): boolean =>
-  value === null || value === '' || value === false || value === 0 || value === '0'
+/** Where the document says that the next page may be null, 0 is a page: the last, of a list that counts down. */
+export function endsWithNull(operation: Operation | undefined): boolean {
+  const contents = successesOf(operation?.responses ?? []).flatMap(({ contents }) => contents)
+  return contents
+    .flatMap(({ schema }) => [...shapeOf(schema).fields])
+    .filter(([name]) => NEXT.test(wordOf(name)))
+    .some(([, field]) => offersNull(field) || /\bnull\b/.test(field.description ?? ''))
+}
+
 const isAddress = (value: unknown): value is string =>
   typeof value === 'string' && /^(?:https?:\/\/|(?:\/[^?]*)?\?.*=)/.test(value)
 
-export function signsOf(data: unknown, { headers }: ApiResponse): Signs {
+export function signsOf(data: unknown, { headers }: ApiResponse, zeroIsPage: boolean): Signs {
+  const isEmpty = (value: unknown) =>
+    value === null || value === '' || value === false || value === '0' || (value === 0 && !zeroIsPage)
   const inBody = [...membersOf(data)].map(([path, value]) => ({ word: wordOf(path.at(-1) ?? ''), value }))
   const inHeaders = Object.entries(headers).map(([name, value]) => ({
     word: wordOf(name.replace(/^x-(?:pagination-|wp-|ms-)?/, '')),

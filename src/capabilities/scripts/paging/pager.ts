@@ -22,7 +22,7 @@ import {
   valueAt,
   withValue,
 } from './controls.ts'
-import { cannotPage, findItems, type Signs, signsOf } from './page.ts'
+import { cannotPage, endsWithNull, findItems, type Signs, signsOf } from './page.ts'
 import { idOf, Received } from './received.ts'
 
 interface Options {
@@ -85,7 +85,7 @@ export class Pager {
   /** Takes the answer to `arguments`, and moves them on. Throws where it cannot tell that it has every item. */
   turn(answer: ToolAnswer): Page {
     const data = responseData(answer.response)
-    const signs = signsOf(data, answer.response)
+    const signs = signsOf(data, answer.response, endsWithNull(this.#signature?.operation))
     const items = this.#itemsIn(data, signs)
     const { isRepeat, overlaps, isNew } = this.#received.add(items, this.#guess === 'first page')
     if (isRepeat && this.#guess !== 'first page') return this.#endAtRepeat(items.length, signs)
