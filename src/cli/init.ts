@@ -100,6 +100,8 @@ export async function init(document: string, flags: Flags): Promise<void> {
     `See the tools: onesurface tools${named}`,
     `Start the gateway, which prints a token and how to connect a client: onesurface serve${named}`,
   ].filter(Boolean)
-  print(`Wrote ${file} for ${printable(api.title)}, with ${counted(api.operations.length, 'operation')}. Next:\n`)
+  print(
+    `Wrote ${file} for ${printable(api.title || 'the API')}, with ${counted(api.operations.length, 'operation')}. Next:\n`,
+  )
   for (const [index, step] of steps.entries()) print(`${index + 1}. ${step}`)
 }

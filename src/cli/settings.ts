@@ -133,8 +133,12 @@ export async function withStore<T>(config: Config, work: (runtime: Runtime) => P
   }
 }
 
+export const absentStore = ({ store = DEFAULT_STORE }: Config): string | undefined =>
+  typeof store === 'string' && !store.includes('://') && !existsSync(store) ? store : undefined
+
 /** For commands that only read: a mistyped path must not look like an empty store. */
-export function requireStore({ store = DEFAULT_STORE }: Config): void {
-  if (typeof store === 'string' && !store.includes('://') && !existsSync(store))
+export function requireStore(config: Config): void {
+  const store = absentStore(config)
+  if (store !== undefined)
     throw new SurfaceError('INVALID_CONFIGURATION', `There is no store at ${store}. Name the gateway's with --store.`)
 }

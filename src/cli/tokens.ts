@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs'
+import { resolve } from 'node:path'
 import { bindingsFrom, describeToken } from '../access/tokens.ts'
 import { messageOf, SurfaceError } from '../base/errors.ts'
 import { adviseOn } from '../catalog/advice.ts'
@@ -6,7 +7,7 @@ import type { Gateway } from '../gateway/gateway.ts'
 import { claimStore, marksOfAll } from '../gateway/store-owner.ts'
 import { tokenIdOf, tokensOf } from '../identity/tokens.ts'
 import { counted, lines, print, printJson, table } from './output.ts'
-import { configSource, type Flags, requireStore, withGateway, withStore } from './settings.ts'
+import { absentStore, configSource, type Flags, requireStore, withGateway, withStore } from './settings.ts'
 
 interface CreateFlags extends Flags {
   readonly subject: string
@@ -33,7 +34,9 @@ export async function createToken(document: string | undefined, given: CreateFla
     (await withGateway({ ...config, store: undefined }, inspect).catch((error) =>
       console.error(lines(`The token cannot be checked against the document: ${messageOf(error)}`)),
     ))
+  const created = absentStore(config)
   const issued = await withStore(config, async (runtime) => {
+    if (created) runtime.warn(`There was no store, so ${resolve(created)} is new. The gateway must use the same.`)
     if (known) {
       const refusals = await claimStore(runtime.store, { apis: known.apis, config, purpose: 'issue' })
       for (const { message } of refusals.values()) runtime.warn(message)

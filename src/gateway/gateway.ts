@@ -25,6 +25,8 @@ export const logOf = ({ log, logFormat }: Config): Log => log ?? (logFormat === 
 
 /** A surface in front of one API in another process, or of several. */
 export class Gateway implements ApiHost {
+  /** Why the configuration as it is saved is not in force. */
+  configProblem: string | undefined
   readonly runtime: Runtime
   readonly #isLocal: boolean
   readonly #problems = new Map<string, string>()
@@ -187,7 +189,7 @@ export class Gateway implements ApiHost {
 
   #states(): ApiState[] {
     return (this.#config.apis ? Object.keys(this.#config.apis) : [SOLE]).map((name) => {
-      const [served, problem] = [this.#apis.get(name), this.#problems.get(name)]
+      const [served, problem] = [this.#apis.get(name), this.#problems.get(name) ?? this.configProblem]
       const state = !served ? 'absent' : problem ? 'stale' : 'serving'
       return { name: name || null, state, tools: served?.catalog.tools.size ?? 0, problem }
     })

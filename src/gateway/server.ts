@@ -81,7 +81,8 @@ export async function listen(gateway: Gateway, host: string, port = DEFAULT_PORT
     url: `http://${shown}:${bound}`,
     async stop() {
       endpoints.close()
-      const cutOff = Date.now() + seconds() * 1000 + GRACE_MS
+      // A script that is cut off could not say which of its writes were done.
+      const cutOff = Date.now() + Math.max(seconds(), runtime.settings.limits.scriptSeconds) * 1000 + GRACE_MS
       // A connection that has not sent a whole request is not idle to Node, yet there is nothing to wait for.
       const sweep = setInterval(() => {
         if (![...replies.values()].some(Boolean) || Date.now() > cutOff) server.closeAllConnections()

@@ -8,6 +8,7 @@ import { MIGRATION_MS, migrationFrom, READ_VERSION } from './schema.ts'
 import { IS_INSTALLED, sqliteDialect } from './sqlite-dialect.ts'
 
 const BUSY_MS = 3000
+const FILE_CHECK_MS = 1000
 const SQLITE_BUSY = 5
 
 /** Waits out another connection's lock between turns. SQLite's own waiting would stall every call in the process. */
@@ -23,6 +24,8 @@ async function patiently<T>(work: () => T, patienceMs = BUSY_MS): Promise<T> {
   }
 }
 
+const inodeOf = (file: string) => statSync(file, { bigint: true, throwIfNoEntry: false })?.ino
+
 let opened = 0
 
 class SqliteDatabase implements Database {
@@ -31,11 +34,23 @@ class SqliteDatabase implements Database {
   readonly #file: string
   readonly #sqlite: Libsql.Database
   readonly #statements = new Map<string, Libsql.Statement>()
+  readonly #inode: bigint | undefined
+  #checkedAt = 0
   #closed = false
 
   constructor(Driver: typeof Libsql, file: string) {
     this.#file = file
     this.#sqlite = new Driver(file, { timeout: 0 })
+    this.#inode = inodeOf(file)
+  }
+
+  /** SQLite would go on in the old file, where no revocation arrives and every record is lost. */
+  #requireSameFile(): void {
+    const now = performance.now()
+    if (now - this.#checkedAt < FILE_CHECK_MS) return
+    if (inodeOf(this.#file) !== this.#inode)
+      throw new Error(`${this.#file} was replaced or removed while it was open. Restart to open it anew`)
+    this.#checkedAt = now
   }
 
   changeMark(): Promise<string> {
@@ -101,6 +116,7 @@ class SqliteDatabase implements Database {
   }
 
   #prepared(sql: string, raw = false): Libsql.Statement {
+    this.#requireSameFile()
     let statement = this.#statements.get(sql)
     if (!statement) {
       statement = this.#open.prepare(sql)

@@ -129,4 +129,8 @@ test('only the API that changed is derived again, and each says how it stands', 
   save(cwd, 'jobs.json', withNew(jobs))
   await eventually(states).toEqual(['wiki serving 8', 'jobs serving 5'])
   expect(gateway.apis.get('wiki')).toBe(wiki)
+  save(cwd, CONFIG, { ...config, redcat: [] })
+  await eventually(states).toEqual(['wiki stale 8', 'jobs stale 5'])
+  save(cwd, CONFIG, config)
+  await eventually(states).toEqual(['wiki serving 8', 'jobs serving 5'])
 })

@@ -1,4 +1,4 @@
-import { copyFileSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
+import { copyFileSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { sqliteStore } from '../../src/stores/sqlite.ts'
@@ -57,4 +57,14 @@ describe('the file', () => {
     await expect(open(scratchFolder()).ready()).rejects.toThrow(/is not a file/)
     expect(() => sqliteStore(':memory:')).toThrow(/memoryStore/)
   })
+})
+
+test('a store whose file is replaced fails, since revocations no longer reach it', async () => {
+  const [place, backup] = [newPlace(), newPlace()]
+  const store = open(place)
+  await store.ready()
+  writeFileSync(backup, '')
+  renameSync(backup, place)
+  const failure = () => store.tokens.byId('a').catch(({ message }) => message)
+  await expect.poll(failure, { timeout: 5000 }).toContain('was replaced or removed')
 })

@@ -32,7 +32,6 @@ export function keepFresh(gateway: Gateway, source: ConfigSource, { startedAt, a
   const followers = new Map<string, Follower>()
   const collect = garbageCollector()
   let queue = Promise.resolve()
-  let complaint: string | undefined
   let stopped = false
 
   function followApi(name: string, config: Config): Follower {
@@ -109,11 +108,11 @@ export function keepFresh(gateway: Gateway, source: ConfigSource, { startedAt, a
       if (stopped) return
       check(config)
       distribute(config)
-      complaint = undefined
+      gateway.configProblem = undefined
     } catch (error) {
       const message = `The new configuration is not used, and the last good one stays in force. ${messageOf(error)}`
-      if (message !== complaint) runtime.log({ level: 'error', message })
-      complaint = message
+      if (message !== gateway.configProblem) runtime.log({ level: 'error', message })
+      gateway.configProblem = message
       for (const follower of [shared, ...followers.values()]) follower?.reconfigure(undefined)
     }
   }
