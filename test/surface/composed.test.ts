@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { Type as LegacyType } from '@sinclair/typebox'
 import { toStandardJsonSchema } from '@valibot/to-json-schema'
 import { type } from 'arktype'
@@ -310,10 +311,21 @@ describe('what a workflow reports', () => {
     expect(completed).toMatchObject([{ tool: 'create_issue', status: 303 }])
   })
 
-  test('a write that it did not await does not pass for done', async () => {
-    const forgetful = (_input, { call }) => call('create_issue', issue) && 'Done'
-    const result = await resultOf(forgetful, () => Response.json({}, { status: 500 }))
+  const failing = () => Response.json({}, { status: 500 })
+
+  test.each([
+    ['is on its way', (_input, { call }) => call('create_issue', issue) && 'Done'],
+    ['has failed', (_input, { call }) => [call('create_issue', issue), sleep(50)][1]],
+  ])('a write that it did not await, and that %s, does not pass for done', async (_state, forgetful) => {
+    const result = await resultOf(forgetful, failing)
     expect(bodyOf(result)).toMatchObject({ code: 'STEP_FAILED', failed: { tool: 'create_issue', status: 500 } })
+  })
+
+  test.each([
+    ['catch', (_input, { call }) => call('create_issue', issue).catch(String) && 'Done'],
+    ['Promise.any', (_input, { call }) => Promise.any([call('create_issue', issue), 'Done'])],
+  ])('a failure that %s takes is its own to report', async (_how, run) => {
+    expect((await resultOf(run, failing)).content).toEqual([{ type: 'text', text: 'Done' }])
   })
 
   test("a step's image stays an image", async () => {

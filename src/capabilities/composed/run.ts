@@ -14,6 +14,7 @@ import { withDeadline } from '../../pipeline/deadline.ts'
 import { RouteTool } from '../route/tool.ts'
 import { asSent, dataOf, isDone, type StepReport, Steps } from '../tools/steps.ts'
 import { type ToolAnswer, textAnswer } from '../tools/tool.ts'
+import { Watched } from './watched.ts'
 
 const LONGEST_QUOTED = 2000
 
@@ -51,15 +52,13 @@ export async function runWorkflow(call: Call, workflow: Workflow, input: JsonObj
       if (data instanceof Uint8Array) types.set(data, answer.response.headers['content-type'])
       return data
     }
-    const writing = new Set<Promise<unknown>>()
+    const writes = new Map<Watched, Promise<unknown>>()
     const context: CompositionContext = {
       call(name, args = {}) {
         const step = callStep(name, args)
-        if (workflow.steps.some((used) => used.name === name && !used.reads)) writing.add(step)
-        // A step that the workflow forgot to await must not end the process when it fails.
-        const forget = () => writing.delete(step)
-        step.then(forget, forget)
-        return step as never
+        const given = Watched.following(step)
+        if (workflow.steps.some((used) => used.name === name && !used.reads)) writes.set(given, step)
+        return given as never
       },
       progress,
       get signal() {
@@ -67,8 +66,9 @@ export async function runWorkflow(call: Call, workflow: Workflow, input: JsonObj
       },
     }
     const value = await workflow.run(input, context)
-    // Nor may a write that it forgot pass for done.
-    for (const result of await Promise.allSettled(writing)) if (result.status === 'rejected') throw result.reason
+    // A write that it forgot to await must not pass for done.
+    await Promise.allSettled(writes.values())
+    for (const [given, step] of writes) if (!given.isAwaited) await step
     return value
   }
 
