@@ -259,3 +259,19 @@ test.each([
   const { read } = await scripting({ 'GET /x': { ...route, answer: object({ next }) } }, { answer })
   expect((await read(ALL.replace('ARGS', '{}'))).value).toEqual(expected)
 })
+
+test.each([
+  ['next_page', 'page', 500],
+  ['next_cursor', 'cursor', 200],
+  ['next_cursor', 'cursor', 400],
+])('a nullable %s of 0 ends the list, where the %s 0 gets %i and no new item', async (field, control, status) => {
+  const route = routeWith({ [control]: integer })['GET /x']
+  const answer = (request) => {
+    const at = asked(request)[control]
+    const page = at === '2' ? { items: [{ id: 2 }], [field]: 0 } : { items: [{ id: 1 }], [field]: 2 }
+    return Response.json(page, { status: at === '0' ? status : 200 })
+  }
+  const described = { ...route, answer: object({ [field]: { type: ['integer', 'null'] } }) }
+  const { read } = await scripting({ 'GET /x': described }, { answer })
+  expect((await read(ALL.replace('ARGS', '{}'))).value).toEqual([1, 2])
+})

@@ -70,12 +70,12 @@ export interface Signs {
   readonly pageCount: number | undefined
 }
 
-/** Where the document says that the next page may be null, 0 is a page: the last, of a list that counts down. */
+/** Where the document says that the next cursor may be null, 0 may be one: the last, of a list that counts down. */
 export function endsWithNull(operation: Operation | undefined): boolean {
   const contents = successesOf(operation?.responses ?? []).flatMap(({ contents }) => contents)
   return contents
     .flatMap(({ schema }) => [...shapeOf(schema).fields])
-    .filter(([name]) => NEXT.test(wordOf(name)))
+    .filter(([name]) => /^next(?:cursor|id)?$/.test(wordOf(name)))
     .some(([, field]) => offersNull(field) || /\bnull\b/.test(field.description ?? ''))
 }
 

@@ -61,7 +61,7 @@ export class Pager {
   /** Set while only a guess says that this page exists: the statuses that would mean that it does not. */
   #endStatuses: readonly number[] | undefined
   /** What this page is asked for as. Page 1 may or may not be the page that came without a number. */
-  #guess: 'first page' | 'after an id' | undefined
+  #guess: 'first page' | 'after an id' | 'cursor 0' | undefined
 
   constructor(tool: Listable | undefined, args: JsonObject, { items, note }: Options) {
     if (tool?.annotations.readOnlyHint === false)
@@ -88,6 +88,7 @@ export class Pager {
     const signs = signsOf(data, answer.response, endsWithNull(this.#signature?.operation))
     const items = this.#itemsIn(data, signs)
     const { isRepeat, overlaps, isNew } = this.#received.add(items, this.#guess === 'first page')
+    if (this.#guess === 'cursor 0' && (isRepeat || isNew.includes(false))) return { items: [], hasMore: false }
     if (isRepeat && this.#guess !== 'first page') return this.#endAtRepeat(items.length, signs)
     if (overlaps && this.#guess === 'after an id')
       throw cannotPage(`the API gave items twice, so its order is not that of its cursor. ${BY_HAND}`)
@@ -186,6 +187,10 @@ export class Pager {
     if (next) {
       const isPage = /page(?:number)?$/.test(next.word) && numberIn(next.value) !== undefined
       const control = (isPage && page) || (/offset|start/.test(next.word) && offset) || cursor || page || offset
+      if (next.value === 0) {
+        this.#guess = 'cursor 0'
+        this.#endStatuses = REFUSED
+      }
       return next.value === undefined || !control ? undefined : withValue(this.arguments, control, next.value)
     }
     const opaque = numberIn(echo?.value) === undefined && [offset, page].find((each) => each?.word === echo?.word)

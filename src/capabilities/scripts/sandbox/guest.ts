@@ -81,7 +81,25 @@ export function guest(host: Host): Guest {
   writeAs(Map, (map) => Object.fromEntries(map))
   writeAs(Error, (error) => ({ ...error, message: error.message }))
   writeAs(Promise, refuse('A promise is no JSON. Await it first.'))
-  writeAs(items, refuse('pages() gives its items to "for await", or to "await Array.fromAsync()".'))
+  writeAs<Iterable<unknown>>(Reflect.get(globalThis, 'Iterator'), (iterator) => [...iterator])
+  const isNoArray = refuse('pages() gives its items to "for await", or to "await Array.fromAsync()".')
+  writeAs(items, isNoArray)
+  for (const name of ['length', '0', 'map', 'filter']) Object.defineProperty(items.prototype, name, { get: isNoArray })
+
+  // The engine would ignore their options, such as a time zone.
+  for (const [{ prototype }, name, optionsAt] of [
+    [Date, 'toLocaleString', 1],
+    [Date, 'toLocaleDateString', 1],
+    [Date, 'toLocaleTimeString', 1],
+    [Number, 'toLocaleString', 1],
+    [String, 'localeCompare', 2],
+  ] as const) {
+    const plain = Reflect.get(prototype, name)
+    define(prototype, name, function (this: unknown, ...args: unknown[]) {
+      if (args[optionsAt]) throw new TypeError(`${name} takes no options here, since scripts have no Intl.`)
+      return plain.apply(this, args)
+    })
+  }
 
   /** JSON would turn these into null, which a read takes for no filter at all. */
   function sendable(this: Record<string, unknown>, key: string, value: unknown) {
@@ -157,7 +175,7 @@ export function guest(host: Host): Guest {
         waiting.set(++lastId, () => resolve())
         host.sleep(lastId, Number(ms))
       }),
-    console: { log, info: log, warn: log, error: log, debug: log },
+    console: { log, info: log, warn: log, error: log, debug: log, table: log },
     btoa: (text: unknown) => parse(host.btoa(stringify(String(text)))),
     atob: (text: unknown) => parse(host.atob(stringify(String(text)))),
   })

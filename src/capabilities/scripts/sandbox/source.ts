@@ -1,11 +1,13 @@
 import { transform } from 'sucrase'
 import { parse } from 'sucrase/dist/esm/parser/index.js'
 
+/** Models often give code as Markdown. */
+const FENCED = /^```\w*(\r?\n.*\n)```$/s
 const LONG_INTEGER = /^[1-9][\d_]{15,}$/
 
 /** The script as a JavaScript function, line for line. Throws a `SyntaxError` that has `loc`. */
 export function functionOf(code: string): string {
-  const source = `(async function () {${code}\n})`
+  const source = `(async function () {${FENCED.exec(code.trim())?.[1] ?? code}\n})`
   return withBigInts(transform(source, { transforms: ['typescript'], disableESTransforms: true }).code)
 }
 
