@@ -159,7 +159,10 @@ export const annotationsShape = closedObject<Annotations>({
 })
 
 /** Any other text is the question. YAML 1.1 read these as false. */
-export const confirmShape: Schema = { type: ['boolean', 'string'], not: { enum: ['no', 'No', 'off', 'false'] } }
+export const confirmShape: Schema = {
+  type: ['boolean', 'string'],
+  not: { enum: ['no', 'No', 'NO', 'off', 'Off', 'OFF', 'false'] },
+}
 
 export const toolShape: Schema = {
   anyOf: [

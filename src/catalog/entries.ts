@@ -16,9 +16,7 @@ import { onlyReads } from './rules/reads.ts'
 import { UNDOCUMENTED } from './rules/request-path.ts'
 import { layered, type Route, readRoutes } from './rules/routes.ts'
 import { inferredScopes, type RuleParts, type Rules, resourceOf, rulesOf, securityScopes } from './rules.ts'
-import { type Named, sameWord, selects } from './selectors.ts'
-
-const DEFAULT_SKIP_TAGS = ['Internal', 'Auth', 'Meta']
+import { DEFAULT_SKIP_TAGS, hasWord, type Named, selects } from './selectors.ts'
 
 /** An operation with all that the route and the options say about it. */
 export interface Entry extends Rules {
@@ -147,7 +145,7 @@ function draftOf(
   const named = { operation, names, fullNames }
 
   const skipTags = options.skipTags ?? DEFAULT_SKIP_TAGS
-  const tag = operation.tags.find((each) => skipTags.some((skip) => sameWord(skip, each)))
+  const tag = operation.tags.find((each) => hasWord(skipTags, each))
   const { otherHost } = operation
   const isUnreachable = otherHost !== undefined && hosts?.includes(otherHost) === false
   const skipped =

@@ -23,7 +23,11 @@ function matchesGlob(pattern: string, text: string): boolean {
   return text.length - last.length >= at && text.endsWith(last)
 }
 
-export const sameWord = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase()
+const sameWord = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase()
+
+export const hasWord = (words: readonly string[], word: string): boolean => words.some((each) => sameWord(each, word))
+
+export const DEFAULT_SKIP_TAGS: readonly string[] = ['Internal', 'Auth', 'Meta']
 
 // `/admin/*` is meant for all of /admin, and a rule that missed `/admin` itself would leave it open.
 const matchesPath = (pattern: string, path: string) =>

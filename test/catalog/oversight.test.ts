@@ -89,8 +89,26 @@ test.each([
   [{ reads: { name: 'clear_runs' } }, 'must be picked by its method too'],
   [{ approve: [{ tag: 'Runs' }] }, 'approve: no operation has the tag'],
   [{ approve: [{ method: 'DELETE', path: '/filters' }] }, 'picks no operation'],
+  [{ access: [{ method: 'DELETE', path: '/filters', access: { role: 'admin' } }] }, 'picks no operation'],
+  [{ exclude: { method: 'DELETE', path: '/filters' } }, 'picks no operation'],
+  [{ confirm: { method: 'DELETE', name: 'filter_runs' } }, 'picks no operation'],
   [{ redact: [{ path: '/run', fields: ['a'] }] }, 'redact: no operation has the path'],
 ])('%j is a fault', (options, fault) => expect(build(options).faults).toEqual([expect.stringContaining(fault)]))
+
+test('skipTags may name tags that are not there, but no slip for one that is', () => {
+  const faults = (skipTags) => build({ skipTags }, { '/a': { get: { tags: ['Admins', 'Metadata'] } } }).faults
+  expect(faults(['Meta', 'Billing', 'admins', 'Admin'])).toEqual([])
+  expect(faults(['Admin'])).toEqual(['skipTags: no operation has the tag "Admin". Did you mean "Admins"?'])
+})
+
+test.each([
+  [false, false],
+  [true, true],
+])('with untrusted: %s, the confirm option holds against the document: %s', (untrusted, holds) => {
+  const document = { openapi: '3.1.0', paths: { '/a': { delete: { 'x-tool': { confirm: false } } } } }
+  const [tool] = buildCatalog({ document, untrusted }, { confirm: { method: 'DELETE' } }, () => {}).tools.values()
+  expect(tool.curation.confirm).toBe(holds)
+})
 
 describe('the names in redact', () => {
   const user = { properties: { email: {}, 'tls.key': {} } }

@@ -1,17 +1,14 @@
 import { didYouMean } from '../../base/nearest.ts'
 import { type AccessRule, type CurationOptions, listFrom, type Selector } from '../declarations.ts'
-import { KEY_NAMES, KEYS, type Named, namesOneByOne, selects } from '../selectors.ts'
+import { DEFAULT_SKIP_TAGS, hasWord, KEY_NAMES, KEYS, type Named, namesOneByOne, selects } from '../selectors.ts'
 import { marksAsRead } from './reads.ts'
 import { picksRequests } from './request-path.ts'
 
 const METHODS = ['GET', 'HEAD', 'OPTIONS', 'QUERY', 'POST', 'PUT', 'PATCH', 'DELETE', 'TRACE']
 
 const ALL_KEYS = 'All of its keys must match the same one.'
-const IDLE_REMEDIES: Partial<Record<keyof CurationOptions, string>> = {
-  reads: `${ALL_KEYS} A PUT, PATCH or DELETE must be picked by its method too.`,
-  approve: ALL_KEYS,
-  redact: ALL_KEYS,
-}
+const FOR_READS = 'A PUT, PATCH or DELETE must be picked by its method too.'
+const FOR_LATER = 'For routes to come, use a pattern with "*".'
 
 /**
  * Each place where the options point at something that no operation has. `warnInApp` is given where there may be
@@ -26,9 +23,22 @@ export function* danglingSelectors(
     for (const selector of listFrom<Selector>(options[option])) {
       const faults = [...unknownValues(selector, all, option === 'access' ? warnInApp : undefined)]
       const isIdle = faults.length === 0 && picksNothing(option, selector, all)
-      if (isIdle) faults.push(`${JSON.stringify(selector)} picks no operation. ${IDLE_REMEDIES[option]}`)
+      const remedy = option === 'reads' ? FOR_READS : FOR_LATER
+      if (isIdle) faults.push(`${JSON.stringify(selector)} picks no operation. ${ALL_KEYS} ${remedy}`)
       yield* faults.map((fault) => `${option}: ${fault}`)
     }
+  }
+  yield* misspeltSkipTags(options.skipTags, all)
+}
+
+/** The list replaces the default one, so it may well name tags that this API lacks. */
+function* misspeltSkipTags(skipTags: readonly string[] | undefined, all: readonly Named[]): Generator<string> {
+  if (!skipTags) return
+  const tags = [...new Set(all.flatMap(({ operation }) => operation.tags))]
+  const offered = tags.filter((tag) => !hasWord(skipTags, tag))
+  for (const wanted of skipTags) {
+    const advice = hasWord([...tags, ...DEFAULT_SKIP_TAGS], wanted) ? '' : didYouMean(wanted, offered)
+    if (advice) yield `skipTags: no operation has the tag ${JSON.stringify(wanted)}.${advice}`
   }
 }
 
@@ -60,7 +70,10 @@ function* unknownValues(
 /** Each of its keys can match some operation while none matches them all. A pattern may be meant for routes to come. */
 function picksNothing(option: string, selector: Selector, all: readonly Named[]): boolean {
   if (option === 'reads') return !all.some((named) => marksAsRead(selector, named))
-  return option in IDLE_REMEDIES && namesOneByOne(selector) && !all.some((named) => selects(selector, named))
+  // An idle one that would open something fails closed.
+  if (option === 'include' || (selector as AccessRule).access === 'public' || !namesOneByOne(selector)) return false
+  const isRouted = (path: string) => all.some((named) => selects({ path }, named))
+  return listFrom(selector.path).every(isRouted) && !all.some((named) => selects(selector, named))
 }
 
 /** Not if it is no path, or is a route's path in another spelling, since the rule would then miss that route. */

@@ -71,6 +71,8 @@ function readRoute(
     if (tool === false) marked = 'marked x-tool: false'
     if (isInternal) marked ??= 'marked x-internal'
   }
+  // It would lift the `confirm` option.
+  if (sources.untrusted && !curation.confirm) curation = { ...curation, confirm: undefined }
   return { operation, name: preferredName(operation, curation.name), access, enforcedByApp, curation, marked, broken }
 }
 
