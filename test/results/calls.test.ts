@@ -50,3 +50,15 @@ test("the rest of a composed tool's answer is read without running its steps aga
   expect((await agent.call('deploy', { _fields: ['last=1'] })).content[0].text).toBe('step 300\n')
   expect(app.seen).toHaveLength(1)
 })
+
+test("the advice on a write's cut answer writes nothing, and a new write ends what was kept", async () => {
+  const answers = [Array.from({ length: 60 }, (_, id) => ({ id, name: 'x'.repeat(20) })), []]
+  const app = openApp(ROUTES, { answer: () => Response.json(answers.shift()), limits: { resultCharacters: 1500 } })
+  const agent = await app.agent()
+  expect((await agent.call('run', {})).content[1].text).toContain('pass _fields with "offset=0" and some of: id')
+  const reread = () => agent.call('run', { _fields: ['offset=0', 'id'] })
+  expect(bodyOf(await reread())).toHaveLength(60)
+  await agent.call('run', {})
+  expect(bodyOf(await reread()).detail).toContain('Nothing was sent')
+  expect(app.seen).toHaveLength(2)
+})

@@ -90,7 +90,10 @@ export class ComposedTool implements CatalogTool {
     if (slot && fields?.part) return { run: () => ({ status: 200, response: slot.recall(), shaping }) }
     return {
       proposal: { name, entries: this.routes, hasSteps: true, arguments: args, confirm: curation.confirm },
-      run: async () => ({ ...(await runWorkflow(call, this.definition, input)), shaping }),
+      run: async () => {
+        slot?.clear()
+        return { ...(await runWorkflow(call, this.definition, input)), shaping }
+      },
     }
   }
 }

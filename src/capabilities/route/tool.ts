@@ -116,6 +116,7 @@ function prepare(
   return {
     proposal: { name, entries: [tool], hasSteps: false, arguments: args, request, confirm: curation.confirm },
     async run() {
+      slot?.clear()
       const response = await dispatch(call, tool, request, parameters)
       return { ...outcomeOf(call.pipeline.source, response.status), response, shaping }
     },

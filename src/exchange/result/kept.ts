@@ -16,6 +16,8 @@ export interface Slot {
   readonly keep: (response: ApiResponse) => boolean
   /** Throws INVALID_ARGUMENTS if no answer is kept. */
   readonly recall: () => ApiResponse
+  /** For when the write is made anew, and what is kept is no longer its answer. */
+  readonly clear: () => void
 }
 
 /** The answers of writes whose results were cut, so that the rest can be read without writing again. */
@@ -29,6 +31,9 @@ export class KeptAnswers {
     const key = () => digest(stringifyExact([owner, tool, inKeyOrder(args)]))
     return {
       keep: (response) => owner !== undefined && this.#keep(key(), response),
+      clear: () => {
+        if (this.#answers.size > 0) this.#forget(key())
+      },
       recall: () => {
         this.#prune()
         const kept = this.#answers.get(key())

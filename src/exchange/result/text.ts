@@ -63,8 +63,9 @@ export function fitText(sent: string, response: ApiResponse, context: TextContex
     return shown.text
   }
   const cut = (json && cutJson(json, room)) ?? cutText(text, room)
-  notes.push(cutNote(cut.gaps, limit), ...waysOn(cut.gaps, paths, response, context))
-  if (response.status < 300) notes.push(...advice(json, context))
+  const canReread = context.offersFields && (onlyReads(context) || context.keep?.(response))
+  notes.push(cutNote(cut.gaps, limit), ...(canReread ? waysOn(cut.gaps, paths, context) : []))
+  if (response.status < 300) notes.push(...advice(canReread ? json : undefined, context))
   return cut.text
 }
 
@@ -79,9 +80,7 @@ function continuation(gaps: readonly Gap[], paths: readonly string[]): string {
   return `For the rest, repeat the call with _fields ${listWithin(calls, 700, ' or ')}.`
 }
 
-function waysOn(gaps: readonly Gap[], paths: readonly string[], response: ApiResponse, context: TextContext): string[] {
-  const { offersFields, keep } = context
-  if (!offersFields || !(onlyReads(context) || keep?.(response))) return []
+function waysOn(gaps: readonly Gap[], paths: readonly string[], { keep }: TextContext): string[] {
   const within = gaps.some(({ next }) => next.at !== undefined) ? ', in the value that "at=/json/pointer" names' : ''
   return [
     `${continuation(gaps, paths)} "last=N" gives the end instead, and "match=TEXT" the lines or items that hold it${within}.`,
@@ -102,17 +101,19 @@ function pickFields(json: JsonText, fields: Fields, context: TextContext, notes:
   return text
 }
 
-function advice(json: JsonText | undefined, { signature, offersFields }: TextContext): string[] {
+function advice(json: JsonText | undefined, { signature, keep }: TextContext): string[] {
   const paging = signature.arguments
     .filter((argument) => argument.in !== 'path')
     .filter(({ wireName }) => PAGING_ARGUMENT.test(wireName.toLowerCase().replace(/[^a-z]/g, '')))
     .map(({ name }) => name)
-  const names = json && offersFields ? fieldNames(json) : []
+  const names = json ? fieldNames(json) : []
   const sentences: string[] = []
   if (paging.length > 0) {
     const warning = 'The next page of this answer would skip what was left out'
     sentences.push(`${warning}, so ask for smaller pages. Paging arguments: ${listWithin(paging, 200)}.`)
   }
-  if (names.length > 0) sentences.push(`To fit more, pass _fields with some of: ${listWithin(names, 800)}.`)
+  // Paths alone would send a write again.
+  const part = keep ? '"offset=0" and ' : ''
+  if (names.length > 0) sentences.push(`To fit more, pass _fields with ${part}some of: ${listWithin(names, 800)}.`)
   return sentences
 }
