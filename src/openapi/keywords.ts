@@ -107,6 +107,11 @@ export function readKeywords(node: Node, flaw: (keyword: string) => void): Draft
   }
   const draft: Draft = keywords
   if (node.type === 'file') draft.format = 'binary'
+  // Text with a schema of its own is no file, which a media type alone would make it in a form.
+  if (node.contentSchema && draft.contentMediaType) {
+    draft.description ??= `Text of the type ${draft.contentMediaType}.`
+    delete draft.contentMediaType
+  }
   if (node.exclusiveMinimum === true && draft.minimum !== undefined) {
     draft.exclusiveMinimum = draft.minimum
     delete draft.minimum

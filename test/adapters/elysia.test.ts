@@ -430,3 +430,17 @@ test.each([
   app.post('/echo', ({ body }) => body, { body, detail: { operationId: 'echo' } })
   expect(JSON.parse(await (await agentFor(surface)).text('echo', { v }))).toEqual({ v })
 })
+
+test.each([
+  ['t.ObjectString', t.ObjectString({ a: t.String() }), { a: 'x' }],
+  ['a nullable object', t.Nullable(t.Object({ a: t.String() })), { a: 'x' }],
+  ['a union of objects', t.Union([t.Object({ a: t.String() }), t.Object({ b: t.Number() })]), { a: 'x' }],
+  ['a union with text', t.Union([t.Object({ a: t.String() }), t.String()]), 'x'],
+])('%s in the query reaches its handler', async (_name, schema, v) => {
+  const { surface, app } = guarded()
+  app.get('/echo', ({ query }) => query, {
+    query: t.Object({ v: t.Optional(schema) }),
+    detail: { operationId: 'echo' },
+  })
+  expect(JSON.parse(await (await agentFor(surface)).text('echo', { v }))).toEqual({ v })
+})

@@ -336,3 +336,10 @@ test('a socket route starts, and a refused socket leaves no connection open', as
   socket.write('GET /ws HTTP/1.1\r\nhost: localhost\r\nconnection: upgrade\r\nupgrade: websocket\r\n\r\n')
   expect(await closed).toMatch(/^HTTP.1.1 401/)
 })
+
+test('a list in the query keeps its items under Swagger 2.0', async () => {
+  const querystring = { type: 'object', properties: { tags: { type: 'array', items: { type: 'string' } } } }
+  const echo = (app) => app.get('/echo', { schema: { querystring } }, async ({ query }) => query)
+  const { text } = await start(echo, { document: { swagger: {} } })
+  expect(await text('get_echo', { tags: ['a', 'b,c'] })).toBe('{"tags":["a","b,c"]}')
+})

@@ -242,6 +242,15 @@ describe.each(['express', 'fastify'])('what the document lacks, on %s', (platfor
     expect(await text('flat_handle', { filter: { a: 1 } })).toBe('["a,1"]')
   })
 
+  test("a body's field that is a union takes any value", async () => {
+    class Edit {}
+    Reflect.defineMetadata('design:type', Object, Edit.prototype, 'title')
+    ApiPropertyOptional({ nullable: true })(Edit.prototype, 'title')
+    const { text } = await start([withHandler('Edit', [], [Post()], [[Body(), Edit]])])
+    for (const title of ['a', null, { en: 'a' }])
+      expect(await text('edit_handle', { title })).toBe(JSON.stringify([{ title }]))
+  })
+
   test('an object in the query is no argument, unless it is sent as the handler reads it', async () => {
     const schema = { type: 'object', additionalProperties: true }
     const filtered = (name, style, field) =>

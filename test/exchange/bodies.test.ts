@@ -171,6 +171,12 @@ test.each([binary, { ...string, contentMediaType: '*/*' }])(
   },
 )
 
+test("a part that holds JSON of a given schema, as Pydantic's Json does, is no file", async () => {
+  const meta = { ...string, contentMediaType: 'application/json', contentSchema: object({ a: string }) }
+  const { send } = tool({ requestBody: { content: { 'multipart/form-data': { schema: object({ meta }) } } } })
+  expect((await formDataOf(send({ meta: '{"a":"x"}' }))).get('meta')).toBe('{"a":"x"}')
+})
+
 test('a field that only the multipart body has keeps the call multipart', async () => {
   const content = {
     'application/json': { schema: object({ url: string }) },

@@ -180,6 +180,8 @@ describe('hostile input', () => {
 test.each([
   [{ pattern: '^[\\w.@+-]+$' }, 'José', true, false],
   [{ pattern: '^[^\\W\\d_]+$' }, '山田', true, false],
+  [{ pattern: '^[А-Я]\\w+$' }, 'Иван', true, false],
+  [{ pattern: '^[a-z]\\w+$' }, 'Иван', false, false],
   [{ pattern: '^\\d{2}$' }, '٤٢', true, false],
   [{ pattern: '^\\d{2}$' }, '4é', false, false],
   [{ pattern: '^\\w+$' }, '../é', false, false],
@@ -189,6 +191,12 @@ test.each([
   const document = { paths: { '/a': posting(object({ name: { ...string, ...schema } })) } }
   const takes = (upstream) => unlessRefused(() => toolIn(document, upstream).send({ name })) !== undefined
   expect([takes(UPSTREAM), takes(undefined)]).toEqual(expected)
+})
+
+test('the keys of a map may be listed as integers', () => {
+  const { send, refusal } = withBody(object({ v: { propertyNames: { type: 'integer', enum: [1, 2] } } }))
+  expect(send({ v: { 1: 'a' } }).body).toBe('{"v":{"1":"a"}}')
+  expect(refusal({ v: { 3: 'a' } })).toContain('is not an allowed name')
 })
 
 test("a setting's pattern takes no other script", () => {

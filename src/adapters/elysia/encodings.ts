@@ -1,5 +1,6 @@
 import type { InternalRoute } from 'elysia'
 import { isObject, type JsonObject, objectOf } from '../../base/json.ts'
+import { listOf } from '../../openapi/node.ts'
 import { resolvedIn } from '../models.ts'
 
 // The generator leaves every encoding at OpenAPI's default. These say how Elysia really reads a request.
@@ -13,12 +14,22 @@ const MULTIPART = 'multipart/form-data'
 /** A generated operation as its route takes it. `models` are the document's named schemas. */
 export function asElysiaReads(operation: JsonObject, { hooks }: InternalRoute, models: JsonObject): JsonObject {
   const resolved = (schema: unknown) => resolvedIn(models, schema)
+  const isStructured = (schema: unknown) =>
+    [resolved(schema).type, resolved(resolved(schema).items).type].flat().includes('object')
 
   function inQuery(parameter: JsonObject): JsonObject {
     const { schema, ...rest } = parameter
     const whole = resolved(schema)
     const item = resolved(whole.items)
-    if (whole.type === 'object' || item.type === 'object') return { ...rest, content: { [JSON_TYPE]: { schema } } }
+    const inJson = (schema: unknown) => ({ ...rest, content: { [JSON_TYPE]: { schema } } })
+    if (isStructured(whole)) return inJson(schema)
+    const branches = listOf(whole.anyOf).filter((branch) => objectOf(branch).format !== 'ObjectString')
+    const scalars = branches.filter((branch) => !isStructured(branch) && resolved(branch).type !== 'null')
+    // JSON would put a string in quotes, so a parameter takes either objects or scalars.
+    if (branches.some(isStructured))
+      return scalars.length > 0
+        ? { ...rest, schema: { ...whole, anyOf: scalars } }
+        : inJson({ ...whole, anyOf: branches })
     if (item.type !== 'string' || item.enum || item.const) return parameter
     const items = item.pattern ? { allOf: [item, { pattern: WHOLE_ITEM }] } : { ...item, pattern: WHOLE_ITEM }
     return { ...rest, schema: { ...whole, items } }

@@ -44,7 +44,7 @@ export function mendOperation(table: RouteTable, route: FastifyRoute, at: Placem
     )
     return {
       ...written,
-      ...(parameters.length > 0 && { parameters: parameters.map(withDefaultsOptional) }),
+      ...(parameters.length > 0 && { parameters: parameters.map(withDefaultsOptional).map(withRepeats) }),
       ...(content.length > 0 && {
         requestBody: { ...requestBody, ...requiredIf(body ?? schemas.body), content: Object.fromEntries(content) },
       }),
@@ -72,6 +72,12 @@ function parametersOf(schema: JsonObject, place: string, written: readonly JsonO
     schema: property,
   }))
 }
+
+/** Swagger 2.0 joins a list with commas unless told otherwise, and Fastify would take that for one item. */
+const withRepeats = (parameter: JsonObject): JsonObject =>
+  parameter.type === 'array' && (parameter.in === 'query' || parameter.in === 'formData')
+    ? { collectionFormat: 'multi', ...parameter }
+    : parameter
 
 // Fastify fills in defaults before it looks for what is required.
 

@@ -9,7 +9,7 @@ import { refuseUnguarded } from '../unguarded.ts'
 import { requireVersion } from '../version.ts'
 import { describeEndpoint, type Endpoint, markEndpoints, RULES } from './controllers.ts'
 import { type Controllers, onExpress, onFastify } from './platforms.ts'
-import { mendOperation } from './schemas.ts'
+import { mendModels, mendOperation } from './schemas.ts'
 import { describeVersions } from './versions.ts'
 
 export { type Guard, guard } from '../node/place.ts'
@@ -87,6 +87,7 @@ export function nest(surface: Surface, app: INestApplication, { document, subApp
     placed(table: RouteTable, routes: readonly { endpoint: Endpoint; placement: Placement }[]) {
       refuseUnseen(endpoints, routes)
       const { warn } = hostOf(surface).runtime
+      mendModels(table)
       // Of several routes for one operation, Swagger describes the last.
       const described = new Map(routes.map((route) => [`${route.placement.method} ${route.placement.path}`, route]))
       for (const { endpoint, placement } of described.values())

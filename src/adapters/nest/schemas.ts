@@ -59,11 +59,28 @@ export function mendOperation(table: RouteTable, endpoint: Endpoint, at: Placeme
 const fieldsOf = (type: { prototype: object } | undefined): string[] =>
   (Reflect.getMetadata(FIELDS, type?.prototype ?? {}) ?? []).map((field: string) => field.slice(1))
 
-/** TypeScript reflects a union such as `string | null` as `Object`. In a query it is text. */
+/** TypeScript reflects a union such as `string | null` as `Object`, so such a schema says nothing. */
+function isBareObject(schema: unknown): boolean {
+  const { type, properties, additionalProperties, allOf, anyOf, oneOf } = objectOf(schema)
+  return type === 'object' && !(properties ?? additionalProperties ?? allOf ?? anyOf ?? oneOf)
+}
+
+/** In a query it is text. */
 function isUnreflected({ in: place, style, schema }: JsonObject): boolean {
-  const { $ref, allOf, type, properties, additionalProperties } = objectOf(schema)
-  const isBare = type === 'object' && !properties && !additionalProperties && !allOf
-  return place === 'query' && !style && (isBare || ($ref ?? objectOf(listOf(allOf)[0]).$ref) === OBJECT)
+  const { $ref, allOf } = objectOf(schema)
+  return place === 'query' && !style && (isBareObject(schema) || ($ref ?? objectOf(listOf(allOf)[0]).$ref) === OBJECT)
+}
+
+/** Lets a class's unreflected fields take any value, which the app's own pipes then check. */
+export function mendModels({ components }: RouteTable): void {
+  for (const [name, model] of Object.entries(components)) {
+    const { properties } = objectOf(model)
+    const untyped = Object.entries(objectOf(properties))
+      .filter(([, field]) => isBareObject(field))
+      .map(([key, field]) => [key, { ...objectOf(field), type: undefined, nullable: undefined }])
+    if (untyped.length > 0)
+      components[name] = { ...objectOf(model), properties: { ...objectOf(properties), ...Object.fromEntries(untyped) } }
+  }
 }
 
 const isSpreadObject = ({ in: place, style, explode, schema }: JsonObject, components: JsonObject) =>

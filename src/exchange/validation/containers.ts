@@ -83,9 +83,12 @@ export function memberCheck(schema: Schema, compile: Compile, own: Scope): Check
   )
   const others = typeof rest === 'object' ? compile(rest) : undefined
   const names = propertyNames && compile(propertyNames)
+  // Pydantic lists the keys of a map as the integers that they stand for.
+  const numberedNames = (propertyNames?.enum ?? []).filter(Number.isInteger).map(String)
 
   function member(key: string, given: unknown, run: Run, scope: Scope): unknown {
-    if (names?.(key, run) instanceof Failure) return refusedName(names(key, run))
+    const refusal = names?.(key, run)
+    if (refusal instanceof Failure && !numberedNames.includes(key)) return refusedName(refusal)
     const check = listed.get(key)
     let result = check ? check(given, run) : given
     let known = check !== undefined

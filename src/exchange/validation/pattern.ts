@@ -4,6 +4,11 @@ import loadRe2 from './re2.cjs'
 export type Matcher = (text: string) => boolean | undefined
 
 const STEPS_PER_CHARACTER = 256
+const ANY_SCRIPT = new Map([
+  ['\\w', '_\\p{L}\\p{N}\\p{M}'],
+  ['\\W', '\\p{P}\\p{S}\\p{Z}\\p{C}'],
+  ['\\d', '\\p{Nd}'],
+])
 const TOKENS =
   /\\(?:[pPu]\{[^}]*\}|k<[^>]*>|u[\da-fA-F]{4}|x..|c.|.)|\[(?:\\.|[^\]\\])*\]|\((?:\?(?:<?[=!]|<[^>]*>|[a-z-]*:))?|(?:\{[\d,]+\}|[*+?])\??|./gsu
 
@@ -23,12 +28,12 @@ export function matcherOf(pattern: string): Matcher {
   }
 }
 
-/** In Python, Rust and .NET, `\w` and `\d` take any script. This is `text` as such a pattern sees it, if that differs. */
-export function inAscii(text: string, pattern: string): string | undefined {
-  if (!/\\[wdb]/i.test(pattern)) return undefined
-  const ascii = text.replace(/(?!\p{ASCII})(?:(\p{Nd})|[\p{L}\p{N}\p{M}])/gu, (_, digit) => (digit ? '0' : 'a'))
-  return ascii === text ? undefined : ascii
-}
+/** The pattern as Python, Rust and .NET read it, where `\w` and `\d` take any script. */
+export const inAnyScript = (pattern: string): string =>
+  pattern.replace(TOKENS, (token) => {
+    if (token.startsWith('[')) return token.replace(/\\./gs, (each) => ANY_SCRIPT.get(each) ?? each)
+    return ANY_SCRIPT.has(token) ? `[${ANY_SCRIPT.get(token)}]` : token
+  })
 
 function ifItCompiles<T>(compile: () => T): T | undefined {
   try {

@@ -5,7 +5,7 @@ import { Failure, failure, quote } from '../fault.ts'
 import { isInteger, isMultiple, type JsonNumber } from '../number.ts'
 import { choicesOf, partsOf } from '../object-shape.ts'
 import { fingerprint } from './fingerprint.ts'
-import { inAscii, matcherOf } from './pattern.ts'
+import { inAnyScript, type Matcher, matcherOf } from './pattern.ts'
 
 /** Returns the value to send, or a `Failure`. */
 type ScalarCheck = (value: unknown) => unknown
@@ -89,6 +89,7 @@ export function numberCheck(schema: Schema): ScalarCheck | undefined {
 export function stringCheck({ minLength = 0, maxLength = Infinity, pattern }: Schema) {
   if (minLength === 0 && maxLength === Infinity && pattern === undefined) return undefined
   const matches = pattern === undefined ? undefined : matcherOf(pattern)
+  let matchesAbroad: Matcher | undefined
   return (value: unknown, { isForeign }: { readonly isForeign: boolean }): unknown => {
     if (typeof value !== 'string') return value
     // A character is one or two UTF-16 units, so most strings need no counting.
@@ -97,8 +98,8 @@ export function stringCheck({ minLength = 0, maxLength = Infinity, pattern }: Sc
       if (problem) return failure(problem)
     }
     if (matches?.(value) !== false) return value
-    const ascii = isForeign ? inAscii(value, pattern as string) : undefined
-    if (ascii !== undefined && matches(ascii) !== false) return value
+    if (isForeign) matchesAbroad ??= matcherOf(inAnyScript(pattern as string))
+    if (isForeign && matchesAbroad?.(value) !== false) return value
     return failure(() => `must match the pattern ${pattern}, not ${quote(value)}`)
   }
 }
