@@ -16,6 +16,3 @@ export interface Endpoint {
   handle(incoming: Incoming, path: string): Promise<Reply>
   close?(): void
 }
-
-export const hasCredential = (incoming: Incoming): boolean =>
-  Boolean(incoming.header('authorization') ?? incoming.header('cookie'))

@@ -1,11 +1,13 @@
-import { type Endpoint, hasCredential } from '../http/endpoint.ts'
-import { JSON_HEADERS, methodNotAllowed } from '../http/message.ts'
+import type { Endpoint } from '../http/endpoint.ts'
+import { type Incoming, JSON_HEADERS, methodNotAllowed } from '../http/message.ts'
 import type { Pipeline } from '../pipeline/capability.ts'
 import { MANAGEMENT_PATH } from '../settings/addresses.ts'
 
 const LIVE = `${MANAGEMENT_PATH}/live`
 const READY = [`${MANAGEMENT_PATH}/ready`, `${MANAGEMENT_PATH}/health`]
 const OK = { status: 200, headers: { ...JSON_HEADERS, 'cache-control': 'no-store' }, body: '{"status":"ok"}' }
+
+const hasCredential = (incoming: Incoming) => Boolean(incoming.header('authorization') ?? incoming.header('cookie'))
 
 /**
  * Probes without a credential are not rate limited: a load balancer shares its address with the strangers behind it,

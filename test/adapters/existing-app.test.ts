@@ -118,7 +118,8 @@ test.each(Object.keys(walled))("on %s a new OAuth client gets past the app's own
     await fetch(`${url}/_surface/health`),
     // A person's requests still pass the app's middleware.
     await post('/mcp', ping, { cookie: 'sid=1' }),
+    await post('/mcp', ping, { 'x-api-key': '1' }),
     await fetch(`${url}/_surface/oauth/authorize`),
   ]
-  expect(answers.map(({ status }) => status)).toEqual([200, 201, 204, 200, 418, 418])
+  expect(answers.map(({ status }) => status)).toEqual([200, 201, 204, 200, 418, 418, 418])
 })

@@ -52,7 +52,7 @@ export async function withOwnBindings(
   send: (env: NodeBindings) => Awaitable<Response>,
 ): Promise<Response> {
   const { incoming: _incoming, outgoing: _outgoing, ...others } = outer
-  const env = Object.defineProperties({ [PAIR]: { request, outer }, ...others }, ON_FIRST_USE) as OwnBindings
+  const env = Object.defineProperties({ ...others, [PAIR]: { request, outer } }, ON_FIRST_USE) as OwnBindings
   const response = await send(env)
   const { outgoing } = env[PAIR]
   if (outgoing?.headersSent || response.headers.has('x-hono-already-sent')) {

@@ -1,5 +1,5 @@
 import { CallRecord } from '../../audit/record.ts'
-import { type Endpoint, hasCredential } from '../../http/endpoint.ts'
+import type { Endpoint } from '../../http/endpoint.ts'
 import type { Incoming } from '../../http/message.ts'
 import { traceOf } from '../../http/trace.ts'
 import { listingActorOf } from '../../identity/actors.ts'
@@ -10,6 +10,9 @@ import type { Pipeline } from '../../pipeline/capability.ts'
 import { unauthenticated } from '../../pipeline/refusals.ts'
 import { MCP_PATH } from '../../settings/addresses.ts'
 import { toolService } from '../service.ts'
+
+/** The headers by which an app, or a proxy before it, may know someone. */
+const NAMES_A_PERSON = /cookie|authorization|auth\b|token|key|jwt|session|email|user(?!-agent)/
 
 const MESSAGE = { target: { operation: `POST ${MCP_PATH}`, tool: null, writes: false }, parameters: {} }
 
@@ -43,7 +46,8 @@ export function mcpEndpoint(pipeline: Pipeline): Endpoint {
     needsSession(incoming) {
       const { guard, provider, authorizationServer } = pipeline.settings
       // The app's own sign-in would turn a new client away without our challenge.
-      return guard !== 'agents' || !(provider || authorizationServer) || hasCredential(incoming)
+      if (guard !== 'agents' || !(provider || authorizationServer)) return true
+      return Object.keys(incoming.headers()).some((name) => NAMES_A_PERSON.test(name))
     },
     handle: (incoming) =>
       pipeline.settings.authorizationServer
