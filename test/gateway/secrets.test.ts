@@ -160,7 +160,7 @@ test('ranges do not add up to the credential', async () => {
   })
 })
 
-test.each(['\n', '\r\n', '\\n', '\\r\\n', '\\\\n', '%0D%0A', '&#13;\n', '\n    '])(
+test.each(['\n', '\r\n', '\\n', '\\r\\n', '\\\\n', '%0D%0A', '&#13;\n', '&#xD;&#xA;', '\\u000a', '\n    ', '\n\t'])(
   'a secret in base64 is masked wherever %j wraps it, and wherever a chunk ends',
   async (lineBreak) => {
     const secrets = new Secrets([KEY])

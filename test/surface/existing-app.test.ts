@@ -89,6 +89,7 @@ describe('actAs', () => {
     ['set-cookie', `other=${RENEWED}; HttpOnly`, RENEWED, true],
     ['set-cookie', `refresh_token=${RENEWED}`, RENEWED, true],
     ['set-cookie', `access=${RENEWED}; Secure`, RENEWED, true],
+    ['set-cookie', `last_refresh=${RENEWED}`, RENEWED, false],
     ['x-refresh-token', RENEWED, RENEWED, true],
     ['x-session-token', `${RENEWED}; expires=3600`, RENEWED, true],
     ['x-session-id', RENEWED, RENEWED, true],

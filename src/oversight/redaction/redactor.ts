@@ -7,8 +7,8 @@ export const PLACEHOLDER = '[withheld]'
 const COLON = /[ \t\n\r]*:[ \t\n\r]*/y
 const COMMA = /[ \t\n\r]*,[ \t\n\r]*/y
 /** How base64 begins where it holds an object or a list. APIs give files so, and cursors and JWTs. */
-const OPENS_BASE64 = /^(?:e[wy]|W[w3y])[\w+/]/
-const MAY_HOLD_MEMBERS = /[\\']|^"(?:e[wy]|W[w3y])/
+const OPENS_BASE64 = /^(?:data:[^,]*,|Bearer )?(?=e[wy]|W[w3yz]|77u\/)/
+const MAY_HOLD_MEMBERS = /[\\']|^"(?:e[wy]|W[w3yz]|77u|data:|Bearer )/
 
 const endOf = (pattern: RegExp, text: string, start: number) => {
   pattern.lastIndex = start
@@ -111,7 +111,8 @@ export class Redactor {
   inString(text: string, layer = 0): string {
     const asJson = layer < MOST_LAYERS && /^\s*[[{"]/.test(text) ? this.inJson(text, layer) : undefined
     if (asJson !== undefined) return asJson
-    const decoded = OPENS_BASE64.test(text) ? text.split('.', 2).map((part) => Buffer.from(part, 'base64')) : []
+    const encoded = OPENS_BASE64.test(text) ? text.replace(OPENS_BASE64, '').split('.', 2) : []
+    const decoded = encoded.map((part) => Buffer.from(part, 'base64'))
     const name = this.#names.asKey.exec(unescaped([text, ...decoded].join()))?.[1]
     if (name === undefined) return text
     if (!this.withholds(name)) this.found.add(name)

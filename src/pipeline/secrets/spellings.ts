@@ -28,14 +28,19 @@ const BREAKS = [
   '\\n',
   '\\\\r\\\\n',
   '\\\\n',
+  '\\u000d\\u000a',
+  '\\u000a',
   '%0d%0a',
   '%0a',
   '&#13;\n',
   '&#xd;\n',
+  '&#13;&#10;',
+  '&#xd;&#xa;',
   '&#10;',
+  '&#xa;',
 ].map((each) => Buffer.from(each))
 const OPENS_BREAK: readonly number[] = [...Buffer.from('\r\n'), ...ESCAPE_MARKS]
-const SPACE = 32
+const [TAB, SPACE] = [9, 32]
 const SHORTEST_WRAPPED_LINE = 32
 const DEEPEST_INDENT = 256
 
@@ -187,7 +192,7 @@ function afterBreak(bytes: Uint8Array, start: number, isWhole: boolean): number 
     if (end === UNFINISHED && !isWhole) return end
     if (end < 0) continue
     let at = end
-    while (bytes[at] === SPACE && at - end < DEEPEST_INDENT) at++
+    while ((bytes[at] === SPACE || bytes[at] === TAB) && at - end < DEEPEST_INDENT) at++
     return at
   }
   return start
