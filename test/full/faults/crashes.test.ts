@@ -82,7 +82,7 @@ describe.each([
     await killAndRestart()
 
     const held = await remove()
-    expect(JSON.parse(held.body).detail).toContain('was approved before and has been sent')
+    expect(JSON.parse(held.body).detail).toContain('was approved before and may have been sent')
     expect(api.seen).toHaveLength(1)
     expect((await finishLink()).code).toBeUndefined()
     await approve(held)
