@@ -271,7 +271,10 @@ export function adapterContract(file: string, options: ContractOptions = {}) {
         // On a connection of its own, since some servers end one whose body was left unread.
         const body = callText('add_note', `{"text":"${'x'.repeat(200_000)}"}`)
         const headers = { ...who, accept: 'application/json, text/event-stream', 'content-type': 'application/json' }
-        expect((await send(app.url, '/mcp', { method: 'POST', headers, body })).status).toBe(413)
+        const post = () => send(app.url, '/mcp', { method: 'POST', headers, body })
+        // workerd resets such a connection, at times before its answer has been read.
+        const { status } = await (runtime.startsWith('Workers') ? vi.waitFor(post, 15_000) : post())
+        expect(status).toBe(413)
       })
 
       test("serve the console's page and its assets to anyone", async () => {
