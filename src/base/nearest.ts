@@ -19,6 +19,12 @@ function nearest(word: string, candidates: Iterable<string>, count = 3): string[
     .map(({ candidate }) => candidate)
 }
 
+const singular = (word: string) => word.toLowerCase().replace(/s$/, '')
+
+/** Near enough to act on, where `didYouMean` only suggests: a plural, or one edit in every five letters. */
+export const isSlipFor = (word: string, meant: string): boolean =>
+  distance(singular(word), singular(meant)) <= singular(word).length / 5
+
 /** A sentence to append to a message, with its leading space. Empty when nothing is near. */
 export function didYouMean(word: string, candidates: Iterable<string>): string {
   const near = nearest(word, candidates)

@@ -101,8 +101,7 @@ async function parse(standard: StandardSchemaV1.Props, picked: Picked, args: Jso
 
 /** A route's API applies its own defaults. None knows those of a composed tool. */
 function withDefaults(schema: Schema, value: unknown): unknown {
-  if (value === undefined && schema.default !== undefined)
-    return withDefaults(schema, parseExact(stringifyExact(schema.default)))
+  if (value === undefined) return schema.default === undefined ? undefined : parseExact(stringifyExact(schema.default))
   if (Array.isArray(value)) return value.map((item) => withDefaults(schema.items ?? {}, item))
   if (!isObject(value)) return value
   // A union's branches may differ in them.

@@ -13,8 +13,13 @@ interface ZodPart {
 /** How JSON carries the values for which Zod has no JSON Schema. */
 const IN_JSON: Record<string, object> = {
   date: { type: 'string', format: 'date-time' },
-  // The app's JSON parser would round a large number.
-  bigint: { type: 'string', format: 'int64', pattern: '^-?[0-9]+$' },
+  // The app's JSON parser would round a larger number.
+  bigint: {
+    type: ['integer', 'string'],
+    pattern: '^-?[0-9]+$',
+    minimum: Number.MIN_SAFE_INTEGER,
+    maximum: Number.MAX_SAFE_INTEGER,
+  },
 }
 
 /** Without these options, one date makes Zod refuse the whole schema. */

@@ -95,9 +95,17 @@ test.each([
   [{ redact: [{ path: '/run', fields: ['a'] }] }, 'redact: no operation has the path'],
 ])('%j is a fault', (options, fault) => expect(build(options).faults).toEqual([expect.stringContaining(fault)]))
 
+test("in an app, a rule for another method of a route's path may be for a mounted handler", () => {
+  const warnings = []
+  const options = { access: [{ method: 'PUT', path: '/filters', access: { role: 'admin' } }] }
+  const snapshot = { document: { openapi: '3.1.0', paths: PATHS }, hidden: [] }
+  expect(buildCatalog(snapshot, options, (message) => warnings.push(message)).faults).toEqual([])
+  expect(warnings).toEqual([expect.stringContaining('holds only for mounted handlers')])
+})
+
 test('skipTags may name tags that are not there, but no slip for one that is', () => {
-  const faults = (skipTags) => build({ skipTags }, { '/a': { get: { tags: ['Admins', 'Metadata'] } } }).faults
-  expect(faults(['Meta', 'Billing', 'admins', 'Admin'])).toEqual([])
+  const faults = (skipTags) => build({ skipTags }, { '/a': { get: { tags: ['Admins', 'Metadata', 'Text'] } } }).faults
+  expect(faults(['Meta', 'Test', 'admins', 'Admin'])).toEqual([])
   expect(faults(['Admin'])).toEqual(['skipTags: no operation has the tag "Admin". Did you mean "Admins"?'])
 })
 

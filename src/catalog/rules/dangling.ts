@@ -1,4 +1,4 @@
-import { didYouMean } from '../../base/nearest.ts'
+import { didYouMean, isSlipFor } from '../../base/nearest.ts'
 import { type AccessRule, type CurationOptions, listFrom, type Selector } from '../declarations.ts'
 import { DEFAULT_SKIP_TAGS, hasWord, KEY_NAMES, KEYS, type Named, namesOneByOne, selects } from '../selectors.ts'
 import { marksAsRead } from './reads.ts'
@@ -7,8 +7,8 @@ import { picksRequests } from './request-path.ts'
 const METHODS = ['GET', 'HEAD', 'OPTIONS', 'QUERY', 'POST', 'PUT', 'PATCH', 'DELETE', 'TRACE']
 
 const ALL_KEYS = 'All of its keys must match the same one.'
-const FOR_READS = 'A PUT, PATCH or DELETE must be picked by its method too.'
-const FOR_LATER = 'For routes to come, use a pattern with "*".'
+const FOR_HANDLERS = 'The rule holds only for mounted handlers and static files.'
+const FOR_READS = ' A PUT, PATCH or DELETE must be picked by its method too.'
 
 /**
  * Each place where the options point at something that no operation has. `warnInApp` is given where there may be
@@ -21,10 +21,13 @@ export function* danglingSelectors(
 ): Generator<string> {
   for (const option of ['access', 'include', 'exclude', 'confirm', 'reads', 'approve', 'redact'] as const) {
     for (const selector of listFrom<Selector>(options[option])) {
-      const faults = [...unknownValues(selector, all, option === 'access' ? warnInApp : undefined)]
-      const isIdle = faults.length === 0 && picksNothing(option, selector, all)
-      const remedy = option === 'reads' ? FOR_READS : FOR_LATER
-      if (isIdle) faults.push(`${JSON.stringify(selector)} picks no operation. ${ALL_KEYS} ${remedy}`)
+      const warn = option === 'access' ? warnInApp : undefined
+      const faults = [...unknownValues(selector, all, warn)]
+      if (faults.length === 0 && picksNothing(option, selector, all)) {
+        const fault = `${JSON.stringify(selector)} picks no operation. ${ALL_KEYS}`
+        if (warn && picksRequests(selector as AccessRule)) warn(`access: ${fault} ${FOR_HANDLERS}`)
+        else faults.push(option === 'reads' ? fault + FOR_READS : fault)
+      }
       yield* faults.map((fault) => `${option}: ${fault}`)
     }
   }
@@ -37,8 +40,8 @@ function* misspeltSkipTags(skipTags: readonly string[] | undefined, all: readonl
   const tags = [...new Set(all.flatMap(({ operation }) => operation.tags))]
   const offered = tags.filter((tag) => !hasWord(skipTags, tag))
   for (const wanted of skipTags) {
-    const advice = hasWord([...tags, ...DEFAULT_SKIP_TAGS], wanted) ? '' : didYouMean(wanted, offered)
-    if (advice) yield `skipTags: no operation has the tag ${JSON.stringify(wanted)}.${advice}`
+    const meant = !hasWord([...tags, ...DEFAULT_SKIP_TAGS], wanted) && offered.find((tag) => isSlipFor(wanted, tag))
+    if (meant) yield `skipTags: no operation has the tag ${JSON.stringify(wanted)}.${didYouMean(wanted, [meant])}`
   }
 }
 
@@ -59,10 +62,7 @@ function* unknownValues(
       const fault = `no operation has the ${key} ${JSON.stringify(wanted)}.`
       const rule = selector as AccessRule
       if (!warnInApp || key !== 'path' || !mayNameHandler(rule, wanted, all)) yield fault + didYouMean(wanted, known)
-      else if (rule.access !== 'public')
-        warnInApp(
-          `access: ${fault} The rule holds only for mounted handlers and static files.${nearPaths(wanted, known)}`,
-        )
+      else if (rule.access !== 'public') warnInApp(`access: ${fault} ${FOR_HANDLERS}${nearPaths(wanted, known)}`)
     }
   }
 }
