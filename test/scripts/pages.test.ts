@@ -275,3 +275,13 @@ test.each([
   const { read } = await scripting({ 'GET /x': described }, { answer })
   expect((await read(ALL.replace('ARGS', '{}'))).value).toEqual([1, 2])
 })
+
+test('the page at cursor 0 may overlap the one before', async () => {
+  const route = { ...routeWith({ cursor: integer })['GET /x'], answer: object({ next: { type: ['integer', 'null'] } }) }
+  const pages = [
+    { items: [{ id: 3 }, { id: 2 }], next: 0 },
+    { items: [{ id: 2 }, { id: 1 }], next: null },
+  ]
+  const { read } = await scripting({ 'GET /x': route }, { answer: () => reply(pages.shift()) })
+  expect((await read(ALL.replace('ARGS', '{}'))).value).toEqual([3, 2, 1])
+})

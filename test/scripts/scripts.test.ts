@@ -33,7 +33,9 @@ describe('the language', () => {
     const code = `console.log('n', { a: 1 }); await sleep(1)
       return [btoa('é\\0'), atob('6QA='), new Set([1]), new Map([['k', 2]]), '😀\\0']`
     expect(await read(code)).toMatchObject({ value: ['6QA=', 'é\0', [1], { k: 2 }, '😀\0'], notes: 'n {"a":1}' })
-    expect((await read('return [new Map([["k", 2]]).keys(), "b".localeCompare("a")]')).value).toEqual([['k'], 1])
+    expect((await read('const a = [7].values(); console.log(a); return [...a, "b".localeCompare("a")]')).value).toEqual(
+      [7, 1],
+    )
     expect(await read('1')).toMatchObject({ value: null, notes: expect.stringContaining('returned nothing') })
   })
 
@@ -56,6 +58,7 @@ describe('the language', () => {
     ['throw { why: 1 }', undefined, '{"why":1}'],
     ['await new Promise(() => {})', undefined, 'nothing will resolve'],
     ['return [tools.get_status()]', undefined, 'Await it'],
+    ['return new Map().keys()', undefined, 'Spread it'],
     ['return pages("list_issues")', undefined, 'for await'],
     ['return (await pages("list_issues")).length', 1, 'for await'],
     ['return new Date().toLocaleString("en", { timeZone: "Asia/Tokyo" })', 1, 'no Intl'],

@@ -88,7 +88,7 @@ export class Pager {
     const signs = signsOf(data, answer.response, endsWithNull(this.#signature?.operation))
     const items = this.#itemsIn(data, signs)
     const { isRepeat, overlaps, isNew } = this.#received.add(items, this.#guess === 'first page')
-    if (this.#guess === 'cursor 0' && (isRepeat || isNew.includes(false))) return { items: [], hasMore: false }
+    if (this.#guess === 'cursor 0' && items.length > 0 && !isNew.includes(true)) return { items: [], hasMore: false }
     if (isRepeat && this.#guess !== 'first page') return this.#endAtRepeat(items.length, signs)
     if (overlaps && this.#guess === 'after an id')
       throw cannotPage(`the API gave items twice, so its order is not that of its cursor. ${BY_HAND}`)

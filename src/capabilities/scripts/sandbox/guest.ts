@@ -81,7 +81,7 @@ export function guest(host: Host): Guest {
   writeAs(Map, (map) => Object.fromEntries(map))
   writeAs(Error, (error) => ({ ...error, message: error.message }))
   writeAs(Promise, refuse('A promise is no JSON. Await it first.'))
-  writeAs<Iterable<unknown>>(Reflect.get(globalThis, 'Iterator'), (iterator) => [...iterator])
+  writeAs(Reflect.get(globalThis, 'Iterator'), refuse('An iterator is no JSON. Spread it into an array first.'))
   const isNoArray = refuse('pages() gives its items to "for await", or to "await Array.fromAsync()".')
   writeAs(items, isNoArray)
   for (const name of ['length', '0', 'map', 'filter']) Object.defineProperty(items.prototype, name, { get: isNoArray })
