@@ -8,7 +8,7 @@ type Answered = Pick<RelayedResponse, 'headers'>
 
 const RENEWAL = /authorization|token|jwt|session|cookie|secret|api-?key/
 const OF_PAGING_OR_QUOTAS = /page|next|continuation|cursor|sync|rate-?limit/
-const SIGNS_IN = /auth|token|jwt|sess|sid\b|remember|key|secret|^(?:__\w+-)?(?:access|refresh)$/i
+const SIGNS_IN = /auth|token|jwt|sess|sid\b|remember|key|secret|(?<!last[-_]?)(?:access|refresh)/i
 /** A credential under a new name is at least this long. A preference or a count is seldom so. */
 const SHORTEST_UNKNOWN = 16
 

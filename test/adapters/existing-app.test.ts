@@ -110,7 +110,9 @@ test.each(Object.keys(walled))("on %s a new OAuth client gets past the app's own
       body: JSON.stringify(body),
     })
   const ping = { jsonrpc: '2.0', id: 1, method: 'ping' }
-  expect((await post('/mcp', ping)).headers.get('www-authenticate')).toContain('resource_metadata')
+  expect((await post('/mcp', ping, { 'mcp-session-id': '1' })).headers.get('www-authenticate')).toContain(
+    'resource_metadata',
+  )
   const answers = [
     await fetch(`${url}/.well-known/oauth-authorization-server`),
     await post('/_surface/oauth/register', { redirect_uris: ['http://127.0.0.1/back'] }),

@@ -88,7 +88,7 @@ describe('actAs', () => {
     ['set-cookie', 'sid=short1', 'short1', true],
     ['set-cookie', `other=${RENEWED}; HttpOnly`, RENEWED, true],
     ['set-cookie', `refresh_token=${RENEWED}`, RENEWED, true],
-    ['set-cookie', `access=${RENEWED}; Secure`, RENEWED, true],
+    ['set-cookie', `app_access=${RENEWED}; Secure`, RENEWED, true],
     ['set-cookie', `last_refresh=${RENEWED}`, RENEWED, false],
     ['x-refresh-token', RENEWED, RENEWED, true],
     ['x-session-token', `${RENEWED}; expires=3600`, RENEWED, true],

@@ -11,8 +11,9 @@ import { unauthenticated } from '../../pipeline/refusals.ts'
 import { MCP_PATH } from '../../settings/addresses.ts'
 import { toolService } from '../service.ts'
 
-/** The headers by which an app, or a proxy before it, may know someone. */
-const NAMES_A_PERSON = /cookie|authorization|auth\b|token|key|jwt|session|email|user(?!-agent)/
+/** The headers by which an app, or a proxy before it, may know someone. Clients and platforms add the exceptions. */
+const NAMES_A_PERSON =
+  /^(?!mcp-|x-vercel-).*(?:cookie|auth(?:orization|\b)|token|key|jwt|session|email|user(?!-agent|-ip))/
 
 const MESSAGE = { target: { operation: `POST ${MCP_PATH}`, tool: null, writes: false }, parameters: {} }
 
