@@ -434,6 +434,7 @@ test.each([
 test.each([
   ['t.ObjectString', t.ObjectString({ a: t.String() }), { a: 'x' }],
   ['a nullable object', t.Nullable(t.Object({ a: t.String() })), { a: 'x' }],
+  ['no object, for null,', t.Nullable(t.Object({ a: t.String() })), null],
   ['a union of objects', t.Union([t.Object({ a: t.String() }), t.Object({ b: t.Number() })]), { a: 'x' }],
   ['a union with text', t.Union([t.Object({ a: t.String() }), t.String()]), 'x'],
 ])('%s in the query reaches its handler', async (_name, schema, v) => {
@@ -442,5 +443,5 @@ test.each([
     query: t.Object({ v: t.Optional(schema) }),
     detail: { operationId: 'echo' },
   })
-  expect(JSON.parse(await (await agentFor(surface)).text('echo', { v }))).toEqual({ v })
+  expect(JSON.parse(await (await agentFor(surface)).text('echo', { v }))).toEqual({ v: v ?? undefined })
 })

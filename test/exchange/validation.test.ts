@@ -180,6 +180,7 @@ describe('hostile input', () => {
 test.each([
   [{ pattern: '^[\\w.@+-]+$' }, 'José', true, false],
   [{ pattern: '^[^\\W\\d_]+$' }, '山田', true, false],
+  [{ pattern: '^\\b[^\\W\\d]\\w*\\b$' }, '_größé', true, false],
   [{ pattern: '^[А-Я]\\w+$' }, 'Иван', true, false],
   [{ pattern: '^[a-z]\\w+$' }, 'Иван', false, false],
   [{ pattern: '^\\d{2}$' }, '٤٢', true, false],

@@ -22,9 +22,13 @@ export function asElysiaReads(operation: JsonObject, { hooks }: InternalRoute, m
     const whole = resolved(schema)
     const item = resolved(whole.items)
     const inJson = (schema: unknown) => ({ ...rest, content: { [JSON_TYPE]: { schema } } })
-    if (isStructured(whole)) return inJson(schema)
-    const branches = listOf(whole.anyOf).filter((branch) => objectOf(branch).format !== 'ObjectString')
-    const scalars = branches.filter((branch) => !isStructured(branch) && resolved(branch).type !== 'null')
+    // Elysia reads no null in a query, so one counts as not given.
+    const types = listOf(whole.type).filter((type) => type !== 'null')
+    if (isStructured(whole)) return inJson(types.length > 0 ? { ...whole, type: types, nullable: undefined } : schema)
+    const branches = listOf(whole.anyOf).filter(
+      (branch) => objectOf(branch).format !== 'ObjectString' && resolved(branch).type !== 'null',
+    )
+    const scalars = branches.filter((branch) => !isStructured(branch))
     // JSON would put a string in quotes, so a parameter takes either objects or scalars.
     if (branches.some(isStructured))
       return scalars.length > 0

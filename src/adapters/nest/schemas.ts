@@ -71,12 +71,12 @@ function isUnreflected({ in: place, style, schema }: JsonObject): boolean {
   return place === 'query' && !style && (isBareObject(schema) || ($ref ?? objectOf(listOf(allOf)[0]).$ref) === OBJECT)
 }
 
-/** Lets a class's unreflected fields take any value, which the app's own pipes then check. */
+/** A bare object that is nullable was likely a union. It takes any value, which the app's own pipes then check. */
 export function mendModels({ components }: RouteTable): void {
   for (const [name, model] of Object.entries(components)) {
     const { properties } = objectOf(model)
     const untyped = Object.entries(objectOf(properties))
-      .filter(([, field]) => isBareObject(field))
+      .filter(([, field]) => isBareObject(field) && objectOf(field).nullable)
       .map(([key, field]) => [key, { ...objectOf(field), type: undefined, nullable: undefined }])
     if (untyped.length > 0)
       components[name] = { ...objectOf(model), properties: { ...objectOf(properties), ...Object.fromEntries(untyped) } }

@@ -6,7 +6,7 @@ export type Matcher = (text: string) => boolean | undefined
 const STEPS_PER_CHARACTER = 256
 const ANY_SCRIPT = new Map([
   ['\\w', '_\\p{L}\\p{N}\\p{M}'],
-  ['\\W', '\\p{P}\\p{S}\\p{Z}\\p{C}'],
+  ['\\W', '\\p{Pd}\\p{Ps}\\p{Pe}\\p{Pi}\\p{Pf}\\p{Po}\\p{S}\\p{Z}\\p{C}'],
   ['\\d', '\\p{Nd}'],
 ])
 const TOKENS =
@@ -32,6 +32,8 @@ export function matcherOf(pattern: string): Matcher {
 export const inAnyScript = (pattern: string): string =>
   pattern.replace(TOKENS, (token) => {
     if (token.startsWith('[')) return token.replace(/\\./gs, (each) => ANY_SCRIPT.get(each) ?? each)
+    // Here a boundary knows only ASCII, so it is left to the API.
+    if (token === '\\b') return ''
     return ANY_SCRIPT.has(token) ? `[${ANY_SCRIPT.get(token)}]` : token
   })
 
