@@ -187,6 +187,8 @@ test.each([
   [{ pattern: '^\\d{2}$' }, '4é', false, false],
   [{ pattern: '^\\w+$' }, '../é', false, false],
   [{ pattern: '^[a-z]+$' }, 'josé', false, false],
+  [{ pattern: '\\bid\\b' }, 'valid\n', false, false],
+  [{ not: { pattern: '\\badmin\\b' } }, 'administrator', true, true],
   [{ not: { pattern: '^\\d+$' } }, 'José', true, true],
 ])('%j takes %s at a gateway: %s, and in an app: %s', (schema, name, ...expected) => {
   const document = { paths: { '/a': posting(object({ name: { ...string, ...schema } })) } }

@@ -98,8 +98,10 @@ export function stringCheck({ minLength = 0, maxLength = Infinity, pattern }: Sc
       if (problem) return failure(problem)
     }
     if (matches?.(value) !== false) return value
-    if (isForeign) matchesAbroad ??= matcherOf(inAnyScript(pattern as string))
-    if (isForeign && matchesAbroad?.(value) !== false) return value
+    if (isForeign && /\P{ASCII}/u.test(value)) {
+      matchesAbroad ??= matcherOf(inAnyScript(pattern as string))
+      if (matchesAbroad(value) !== false) return value
+    }
     return failure(() => `must match the pattern ${pattern}, not ${quote(value)}`)
   }
 }
