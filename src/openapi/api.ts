@@ -122,3 +122,7 @@ export function successesOf(responses: readonly DeclaredResponse[]): DeclaredRes
   const successes = responses.filter(({ status }) => status.startsWith('2'))
   return successes.length > 0 ? successes : responses.filter(({ status }) => status === 'default')
 }
+
+/** Each body that a success may have. */
+export const successContentsOf = (operation: Operation | undefined): Content[] =>
+  successesOf(operation?.responses ?? []).flatMap(({ contents }) => contents)

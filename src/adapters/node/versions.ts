@@ -1,5 +1,4 @@
 import { objectOf } from '../../base/json.ts'
-import { append } from '../../base/multimap.ts'
 import { listOf } from '../../openapi/node.ts'
 import type { Placement, RouteTable } from './route-table.ts'
 
@@ -22,14 +21,10 @@ export function offerVersions(
   header: string | undefined,
   warn: (message: string) => void,
 ): void {
-  const byOperation = new Map<string, Versioned[]>()
-  for (const route of routes)
-    if (table.has(route.placement)) append(byOperation, `${route.placement.method} ${route.placement.path}`, route)
-
-  for (const siblings of byOperation.values()) {
-    // A document has one operation for them all, and generators keep the last. The others may take other input.
-    const { placement, versions } = siblings.at(-1) as Versioned
-    if (versions.length === 0) continue
+  // A document has one operation for a path's versions, and generators keep the last. The others may take other input.
+  const described = new Map(routes.map((route) => [`${route.placement.method} ${route.placement.path}`, route]))
+  for (const { placement, versions } of described.values()) {
+    if (!table.has(placement) || versions.length === 0) continue
     const schema = { type: 'string', enum: versions }
     table.edit(placement, (written) => {
       const parameters = listOf(written.parameters).map(objectOf)

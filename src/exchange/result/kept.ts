@@ -32,6 +32,8 @@ export class KeptAnswers {
     return {
       keep: (response) => owner !== undefined && this.#keep(key(), response),
       clear: () => {
+        // A key costs a digest of the arguments, which most writes can spare.
+        this.#prune()
         if (this.#answers.size > 0) this.#forget(key())
       },
       recall: () => {

@@ -72,7 +72,10 @@ function bodyOf(bytes: Buffer, type: string | undefined): { text: string; digest
   return { text, digests: [sha256((isJsonType(type ?? '') && withSortedFields(bytes)) || bytes)] }
 }
 
-/** A model may repeat its arguments in another order. Nothing unless the bytes are an object as we would write it. */
+/**
+ * A model may repeat its arguments in another order. Deeper down an order may matter, as in a sort.
+ * Nothing unless the bytes are an object as we would write it.
+ */
 function withSortedFields(bytes: Buffer): Buffer | undefined {
   try {
     const value = parseExact(bytes.toString())

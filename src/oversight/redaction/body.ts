@@ -3,7 +3,7 @@ import type { ApiResponse } from '../../exchange/message.ts'
 import { decode } from '../../exchange/result/decode.ts'
 import { imageTypeOf } from '../../exchange/result/image.ts'
 import { JsonText } from '../../exchange/result/json-text.ts'
-import { type Operation, successesOf } from '../../openapi/api.ts'
+import { type Operation, successContentsOf } from '../../openapi/api.ts'
 import { typesOf } from '../../openapi/schema.ts'
 import { jsonLines, Lines, lineReaderFor, OPENS_RECORD } from './records.ts'
 import type { Redactor } from './redactor.ts'
@@ -46,15 +46,13 @@ function inLines(text: string, { headers, incomplete }: ApiResponse, redactor: R
 }
 
 export function answersRecords(operation: Operation | undefined): boolean {
-  return successesOf(operation?.responses ?? []).some(({ contents }) =>
-    contents.some(({ mediaType, schema }) => {
-      const isText = typesOf(schema).includes('string') || Object.keys(schema).length === 0
-      return (isJsonType(mediaType) || essenceOf(mediaType) === '*/*') && !isText
-    }),
-  )
+  return successContentsOf(operation).some(({ mediaType, schema }) => {
+    const isText = typesOf(schema).includes('string') || Object.keys(schema).length === 0
+    return (isJsonType(mediaType) || essenceOf(mediaType) === '*/*') && !isText
+  })
 }
 
 export function answersOnlyMedia(operation: Operation | undefined): boolean {
-  const contents = successesOf(operation?.responses ?? []).flatMap(({ contents }) => contents)
+  const contents = successContentsOf(operation)
   return contents.length > 0 && contents.every(({ mediaType }) => /^(?:image|audio|video|font)\//i.test(mediaType))
 }

@@ -3,7 +3,7 @@ import { isObject } from '../../../base/json.ts'
 import type { ApiResponse } from '../../../exchange/message.ts'
 import { shapeOf } from '../../../exchange/object-shape.ts'
 import { offersNull } from '../../../exchange/value-types.ts'
-import { type Operation, successesOf } from '../../../openapi/api.ts'
+import { type Operation, successContentsOf } from '../../../openapi/api.ts'
 import { numberIn, valueAt, wordOf } from './controls.ts'
 
 // What one answer holds: its items, and what it says about the rest of the list.
@@ -72,8 +72,7 @@ export interface Signs {
 
 /** Where the document says that the next cursor may be null, 0 may be one: the last, of a list that counts down. */
 export function endsWithNull(operation: Operation | undefined): boolean {
-  const contents = successesOf(operation?.responses ?? []).flatMap(({ contents }) => contents)
-  return contents
+  return successContentsOf(operation)
     .flatMap(({ schema }) => [...shapeOf(schema).fields])
     .filter(([name]) => /^next(?:cursor|id)?$/.test(wordOf(name)))
     .some(([, field]) => offersNull(field) || /\bnull\b/.test(field.description ?? ''))

@@ -8,7 +8,7 @@ import { responseData } from '../../../exchange/result/tool-result.ts'
 import type { Signature } from '../../../exchange/signature.ts'
 import { allowedTypes } from '../../../exchange/value-types.ts'
 import { splitTarget } from '../../../http/message.ts'
-import { successesOf } from '../../../openapi/api.ts'
+import { successContentsOf } from '../../../openapi/api.ts'
 import { dataOf } from '../../tools/steps.ts'
 import type { ToolAnswer } from '../../tools/tool.ts'
 import {
@@ -53,6 +53,7 @@ export class Pager {
   readonly #controls: Controls
   readonly #note: (text: string) => void
   readonly #startsAtFirst: boolean
+  readonly #zeroIsPage: boolean
   readonly #asked = new Set<string>()
   readonly #received = new Received()
   #path: readonly string[] | undefined
@@ -69,6 +70,7 @@ export class Pager {
     this.arguments = args
     this.#signature = tool?.signature
     this.#controls = tool ? controlsOf(tool.signature) : {}
+    this.#zeroIsPage = endsWithNull(tool?.signature.operation)
     this.#path = items?.split('.')
     this.#note = note
     const { cursor, page, offset } = this.#controls
@@ -85,7 +87,7 @@ export class Pager {
   /** Takes the answer to `arguments`, and moves them on. Throws where it cannot tell that it has every item. */
   turn(answer: ToolAnswer): Page {
     const data = responseData(answer.response)
-    const signs = signsOf(data, answer.response, endsWithNull(this.#signature?.operation))
+    const signs = signsOf(data, answer.response, this.#zeroIsPage)
     const items = this.#itemsIn(data, signs)
     const { isRepeat, overlaps, isNew } = this.#received.add(items, this.#guess === 'first page')
     if (this.#guess === 'cursor 0' && items.length > 0 && !isNew.includes(true)) return { items: [], hasMore: false }
@@ -149,7 +151,7 @@ export class Pager {
     // A path that the script misspelt must not pass for an empty list.
     if (this.#path && findItems(data)) return false
     if (next || link || hasMore !== undefined) return true
-    const contents = successesOf(this.#signature?.operation.responses ?? []).flatMap(({ contents }) => contents)
+    const contents = successContentsOf(this.#signature?.operation)
     const fields = contents.flatMap(({ schema }) => [...shapeOf(schema).fields.values()])
     return Object.values(this.#controls).some(Boolean) && fields.some((field) => allowedTypes(field).has('array'))
   }

@@ -3,7 +3,7 @@ import { listWithin, singleSpaced } from '../../../base/wording.ts'
 import { isJsonType } from '../../../exchange/content.ts'
 import { pointerStep } from '../../../exchange/members.ts'
 import { partsOf, shapeOf } from '../../../exchange/object-shape.ts'
-import { type Operation, successesOf } from '../../../openapi/api.ts'
+import { type Operation, successContentsOf } from '../../../openapi/api.ts'
 import type { Schema } from '../../../openapi/schema.ts'
 import { wrongPath } from '../path.ts'
 import { oneLine, withoutEcho } from './comments.ts'
@@ -102,7 +102,7 @@ function membersOf(schema: Schema): [string, Schema][] {
 }
 
 function answerOf(operation: Operation | undefined): Schema | undefined {
-  const contents = successesOf(operation?.responses ?? []).flatMap((response) => response.contents)
+  const contents = successContentsOf(operation)
   const json = contents.find(({ mediaType }) => isJsonType(mediaType) || mediaType === '*/*')
   return (
     json?.schema ?? (contents.some(({ mediaType }) => mediaType.startsWith('text/')) ? { type: 'string' } : undefined)
