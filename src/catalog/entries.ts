@@ -11,7 +11,7 @@ import {
 import { preferredName, settleNames } from './names.ts'
 import { ownKeyOf, toolPrefixOf, within } from './namespace.ts'
 import { danglingSelectors } from './rules/dangling.ts'
-import { type Approval, approvalOf, redactedBy } from './rules/oversight.ts'
+import { type Approval, approvalOf, overwriteQuestion, redactedBy } from './rules/oversight.ts'
 import { onlyReads } from './rules/reads.ts'
 import { UNDOCUMENTED } from './rules/request-path.ts'
 import { layered, type Route, readRoutes } from './rules/routes.ts'
@@ -77,15 +77,37 @@ export function readEntries(sources: EntrySources, faults: string[]): Entry[] {
   const names = settleNames(claims, reserved, options.maxNameLength)
   faults.push(...danglingSelectors(options, drafts, sources.warnInApp), ...danglingTools(options, drafts))
 
-  return drafts.map((draft, at) => entryOf(draft, names[at] as string, options))
+  const gets = new Map(drafts.flatMap((draft) => (draft.operation.method === 'GET' ? [[placeOf(draft), draft]] : [])))
+  return drafts.map((draft, at) => {
+    const get = draft.operation.method === 'PUT' ? gets.get(placeOf(draft)) : undefined
+    return entryOf(draft, names[at] as string, curationOf(draft, get, options), options)
+  })
 }
 
-function entryOf(draft: Draft, name: string, options: CurationOptions): Entry {
+const placeOf = ({ operation: { key, method } }: Draft) => key.slice(method.length)
+
+/** `get` reads the record that this operation replaces. */
+function curationOf(draft: Draft, get: Draft | undefined, options: CurationOptions): ToolCuration {
+  const { confirm = selects(options.confirm, draft), outputSchema = options.outputSchema } = draft.curation
+  const mustConfirm = listFrom<SharedSelector>(options.confirm).some((one) => one.isShared && selects(one, draft))
+  const curation = { ...draft.curation, confirm: confirm || mustConfirm, outputSchema }
+  const { confirm: own } = draft.curation
+  if (!get || own === false || typeof own === 'string') return curation
+  let question: string | false | undefined
+  return {
+    ...curation,
+    // It takes the schemas of both, which a start leaves unread.
+    get confirm() {
+      question ??= overwriteQuestion(draft, get, options)
+      return question || curation.confirm
+    },
+  }
+}
+
+function entryOf(draft: Draft, name: string, curation: ToolCuration, options: CurationOptions): Entry {
   const { operation, skipped } = draft
   const resource = resourceOf(operation)
   const reads = onlyReads(draft, options)
-  const { confirm = selects(options.confirm, draft), outputSchema = options.outputSchema } = draft.curation
-  const mustConfirm = listFrom<SharedSelector>(options.confirm).some((one) => one.isShared && selects(one, draft))
   const ruleParts = rulePartsOf(draft, inferredScopes(resource, reads), options)
   const { rule, ruleForPeople } = rulesOf(ruleParts)
   let redacted: readonly string[] | undefined
@@ -102,7 +124,7 @@ function entryOf(draft: Draft, name: string, options: CurationOptions): Entry {
       redacted ??= redactedBy(draft, options)
       return redacted
     },
-    curation: { ...draft.curation, confirm: confirm || mustConfirm, outputSchema },
+    curation,
     skipped,
   }
 }

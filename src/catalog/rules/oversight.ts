@@ -1,4 +1,6 @@
 import { type Rule, ruleOf } from '../../access/authorize.ts'
+import { successContentsOf } from '../../openapi/api.ts'
+import { propertiesIn } from '../../openapi/properties.ts'
 import { type CurationOptions, listFrom } from '../declarations.ts'
 import { grantsOf } from '../rules.ts'
 import { type Named, selects } from '../selectors.ts'
@@ -20,4 +22,20 @@ export function approvalOf(named: Named, { approve }: CurationOptions): Approval
 export function redactedBy(named: Named, { redact }: CurationOptions): string[] {
   const configured = listFrom(redact).flatMap((rule) => (selects(rule, named) ? listFrom(rule.fields) : []))
   return [...new Set([...configured, ...named.operation.redactedFields])].sort()
+}
+
+/**
+ * An agent that reads a record and puts it back must drop or invent the fields that it never saw. This is what its user
+ * is asked first, where `put` takes a field that is withheld from the answer of `get`.
+ */
+export function overwriteQuestion(put: Named, get: Named, options: CurationOptions): string | false {
+  const withheld = new Set(redactedBy(get, options).map((field) => field.toLowerCase()))
+  if (withheld.size === 0) return false
+  const answered = new Set(Array.from(propertiesIn(successContentsOf(get.operation)), ([name]) => name))
+  const unseen = [...propertiesIn(put.operation.body?.contents ?? [])]
+    .filter(([, { readOnly, writeOnly }]) => !readOnly && !writeOnly)
+    .map(([name]) => name)
+    .filter((name) => withheld.has(name.toLowerCase()) && (answered.size === 0 || answered.has(name)))
+  const fields = [...new Set(unseen)].sort().join(', ')
+  return fields !== '' && `This may erase or replace what the agent cannot see: ${fields}. Go ahead?`
 }

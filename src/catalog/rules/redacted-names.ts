@@ -1,6 +1,6 @@
 import { didYouMean } from '../../base/nearest.ts'
-import type { Operation } from '../../openapi/api.ts'
-import type { Schema } from '../../openapi/schema.ts'
+import type { Content, Operation } from '../../openapi/api.ts'
+import { propertiesIn } from '../../openapi/properties.ts'
 import { type CurationOptions, listFrom } from '../declarations.ts'
 
 /** A list, a pattern, a pointer or a dotted path. Names such as `@odata.id` and `example.com/key` are none of these. */
@@ -20,7 +20,7 @@ export function* redactionFaults(
   )
   if (unseen.size === 0) return
   const declared = new Set<string>()
-  for (const name of namesInAnswers(operations)) {
+  for (const [name] of propertiesIn(answersOf(operations))) {
     declared.add(name)
     if (unseen.delete(name.toLowerCase()) && unseen.size === 0) return
   }
@@ -33,17 +33,6 @@ export function* redactionFaults(
   }
 }
 
-function* namesInAnswers(operations: readonly Operation[]): Generator<string> {
-  const reached = new Set<Schema>()
-  for (const { responses } of operations) {
-    const waiting = responses.flatMap(({ contents }) => contents.flatMap(({ schema }) => schema ?? []))
-    for (let schema = waiting.pop(); schema; schema = waiting.pop()) {
-      if (reached.has(schema)) continue
-      reached.add(schema)
-      const { properties = {}, items, prefixItems, additionalProperties, allOf, anyOf, oneOf } = schema
-      yield* Object.keys(properties)
-      const inner = [Object.values(properties), items, prefixItems, additionalProperties, allOf, anyOf, oneOf].flat()
-      waiting.push(...inner.filter((each) => typeof each === 'object'))
-    }
-  }
+function* answersOf(operations: readonly Operation[]): Generator<Content> {
+  for (const { responses } of operations) for (const { contents } of responses) yield* contents
 }
