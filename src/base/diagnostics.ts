@@ -2,10 +2,13 @@ import { BoundedMap } from './bounded-map.ts'
 import { messageOf, SurfaceError } from './errors.ts'
 import type { Log } from './log.ts'
 
+const REPEAT_AFTER_MS = 60_000
+
 /** How a surface speaks to whoever runs it. */
 export class Diagnostics {
   readonly log: Log
   readonly #said = new BoundedMap<string, true>(5000)
+  readonly #failedAt = new BoundedMap<string, number>(1000)
 
   constructor(log: Log) {
     this.log = log
@@ -21,9 +24,17 @@ export class Diagnostics {
 
   /** Logs why `what` failed, and returns the refusal for the caller, who is not told why. */
   unavailable(what: string, cause: unknown): SurfaceError {
-    this.log({ level: 'error', message: `${what} failed: ${messageOf(cause)}` })
+    this.#logFailure(`${what} failed: ${messageOf(cause)}`)
     const message = `${what} failed, so access cannot be decided. Try again shortly.`
     return new SurfaceError('UNAVAILABLE', message, { cause, headers: { 'retry-after': '1' } })
+  }
+
+  /** In an outage every request fails alike, also a stranger's, whom no rate limit has met yet. */
+  #logFailure(message: string): void {
+    const now = performance.now()
+    if (now - (this.#failedAt.get(message) ?? -Infinity) < REPEAT_AFTER_MS) return
+    this.#failedAt.set(message, now)
+    this.log({ level: 'error', message })
   }
 }
 
