@@ -5,6 +5,7 @@ import { readFile } from 'node:fs/promises'
 import { dirname, resolve } from 'node:path'
 import { distance } from 'fastest-levenshtein'
 import { messageOf, misconfigured, SurfaceError } from '../base/errors.ts'
+import { withHome } from '../base/home.ts'
 import { isObject, type JsonObject } from '../base/json.ts'
 import { parseText } from '../base/parse-text.ts'
 import { apiKeys, type Config, configShape } from '../gateway/config.ts'
@@ -168,7 +169,7 @@ function settled(key: string, given: unknown, file: string, place = ''): unknown
 }
 
 const inFolderOf = (file: string, path: unknown) =>
-  typeof path === 'string' && path ? resolve(dirname(file), path) : path
+  typeof path === 'string' && path ? resolve(dirname(file), withHome(path)) : path
 
 /** A fault quotes the value at fault, so secrets are checked as stand-ins of the same type. */
 function standIn(leaf: unknown, path: string): unknown {

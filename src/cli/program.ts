@@ -1,4 +1,5 @@
 import { Command, InvalidArgumentError, Option } from 'commander'
+import { withHome } from '../base/home.ts'
 import { VERSION } from '../base/version.ts'
 import { useProxyForFetch } from '../gateway/network/fetch.ts'
 import { serve } from './serve.ts'
@@ -26,8 +27,10 @@ const DOCUMENT_OR_APP =
 
 const QUOTING = 'A value with a space or a * needs quotes, and on Windows double ones.\n'
 
-const configFlag = () => new Option('--config <file>', 'configuration (default: onesurface.config.{yaml,json,js,ts})')
-const storeFlag = () => new Option('--store <path|url>', 'SQLite file or PostgreSQL URL (default: onesurface.db)')
+const configFlag = () =>
+  new Option('--config <file>', 'configuration (default: onesurface.config.{yaml,json,js,ts})').argParser(withHome)
+const storeFlag = () =>
+  new Option('--store <path|url>', 'SQLite file or PostgreSQL URL (default: onesurface.db)').argParser(withHome)
 const scopeFlag = (description: string) => new Option('--scope <scope>', `${description}; repeats`).argParser(scopes)
 const bindFlag = () =>
   new Option('--bind <name=value>', 'hold a path parameter to one value; repeats').argParser(repeated)
@@ -48,7 +51,7 @@ const onDocument = (name: string, description: string, argument = DOCUMENT) =>
   program
     .command(name)
     .description(description)
-    .argument('[document]', argument)
+    .argument('[document]', argument, withHome)
     .option('--upstream <url>', "the API's URL; a path in it replaces the document's base path")
     .option('--base-path <path>', "replace the document's base path; / means none")
     .addOption(headerFlag())
@@ -63,10 +66,10 @@ const onStore = (parent: Command, name: string, description: string) =>
 program
   .command('init')
   .description('write a commented configuration for an API, and say what to do next')
-  .argument('<document>', 'path or URL of the OpenAPI document')
+  .argument('<document>', 'path or URL of the OpenAPI document', withHome)
   .option('--upstream <url>', "the API's URL (default: the document's first server)")
   .addOption(headerFlag())
-  .option('--config <file>', 'the file to write (default: onesurface.config.yaml)')
+  .option('--config <file>', 'the file to write (default: onesurface.config.yaml)', withHome)
   .action(async (document, flags) => (await import('./init.ts')).init(document, flags))
 
 onDocument('serve', 'serve the API as MCP tools, and its own paths behind the same guard')
@@ -119,7 +122,7 @@ onDocument('explain', 'say why a token or a set of scopes may or may not call a 
   .action(async (first, second, flags) => (await import('./explain.ts')).explain([first, second], flags))
 
 onDocument('check', 'compare the tools with the lock file', DOCUMENT_OR_APP)
-  .option('--lock <file>', 'the lock file (default: onesurface.lock.json)')
+  .option('--lock <file>', 'the lock file (default: onesurface.lock.json)', withHome)
   .option('--update', 'write the lock file')
   .addOption(jsonFlag())
   .action(async (source, flags) => (await import('./check.ts')).check(source, flags))
@@ -127,7 +130,11 @@ onDocument('check', 'compare the tools with the lock file', DOCUMENT_OR_APP)
 const token = program.command('token').description('issue, list and revoke tokens')
 
 onStore(token, 'create', 'issue a token, and print it')
-  .argument('[document]', 'an OpenAPI document to check the scopes against; without it, the one in the configuration')
+  .argument(
+    '[document]',
+    'an OpenAPI document to check the scopes against; without it, the one in the configuration',
+    withHome,
+  )
   .requiredOption('--subject <name>', 'whose token it is')
   .addOption(scopeFlag('what it may do, such as issues:write').makeOptionMandatory())
   .addOption(bindFlag())

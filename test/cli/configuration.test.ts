@@ -1,4 +1,4 @@
-import { mkdirSync } from 'node:fs'
+import { mkdirSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { notes, save } from '../support/gateway.ts'
@@ -15,6 +15,26 @@ test('flags win over the file, whose paths count from its own folder', async () 
     env: { A: 'flag' },
   })
   expect(api.seen[0].headers).toMatchObject({ 'x-a': 'flag', 'x-b': 'file' })
+})
+
+test('a path that no shell has expanded may begin with ~/', async () => {
+  const { run, cwd, api } = await workplace()
+  const home = join(cwd, 'home')
+  mkdirSync(home)
+  save(home, 'own.json', notes)
+  save(home, 'key', 'from-home')
+  save(home, 'c.json', { document: '~/own.json', store: '~/a.db', headers: { 'x-key': `\${file:~/key}` } })
+  for (const line of [
+    `call list_notes --config ~/c.json --upstream ${api.url}`,
+    'token create --config ~/c.json --subject user-1 --scope notes:read',
+    'token create ~/own.json --store=~/b.db --subject user-1 --scope notes:read',
+    'check ~/own.json --lock ~/lock.json --update',
+    'init ~/own.json --config ~/new.yaml',
+  ])
+    expect(await run(line.split(' '), { env: { HOME: home } }), line).toMatchObject({ code: 0 })
+  expect(api.seen[0].headers['x-key']).toBe('from-home')
+  expect(readdirSync(home)).toEqual(expect.arrayContaining(['a.db', 'b.db', 'lock.json', 'new.yaml']))
+  expect(readdirSync(cwd)).not.toContain('~')
 })
 
 test('only a command that calls the API needs its secret', async () => {

@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { messageOf, misconfigured } from '../../base/errors.ts'
+import { withHome } from '../../base/home.ts'
 import type { Log } from '../../base/log.ts'
 
 const REFERENCE = /\$\{file:([^}]+)\}/g
@@ -29,7 +30,7 @@ export function readSecret(path: string): string {
 
 /** What `${file:PATH}` expands to in a setting: the file's text, or a reference that holds from any folder. */
 export function secretFile(path: string, folder: string, setting: string): string {
-  const file = resolve(folder, path.trim())
+  const file = resolve(folder, withHome(path.trim()))
   try {
     const text = readSecret(file)
     return ROTATES.test(setting) ? `\${file:${file}}` : text
