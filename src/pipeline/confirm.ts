@@ -51,13 +51,14 @@ async function confirm(call: Call, proposal: Proposal): Promise<void> {
     throw new SurfaceError('NOT_CONFIRMED', `The user did not confirm ${proposal.name}, so nothing was done.`)
 }
 
-function cannotAsk({ caller, control }: Call, { name }: Proposal): SurfaceError {
+function cannotAsk({ caller, control }: Call, { name, confirm }: Proposal): SurfaceError {
   const why = control.parent
     ? 'a step cannot ask. Call that tool directly'
     : caller.door === 'http'
       ? 'plain HTTP cannot ask. Call it over MCP'
       : 'this client cannot ask. Use one that supports elicitation'
-  return new SurfaceError('FORBIDDEN', `${name} runs only when the user confirms it, and ${why}.`, {
+  const question = typeof confirm === 'string' ? ` The question is: ${confirm}` : ''
+  return new SurfaceError('FORBIDDEN', `${name} runs only when the user confirms it, and ${why}.${question}`, {
     details: { missing: { confirmation: true } },
   })
 }

@@ -49,7 +49,11 @@ test('an agent puts back a record with redacted fields only once its user agrees
   const app = await startApp(REDACT)
   expect((await app.rename(false)).isError).toBe(true)
   const refusal = await app.put({ authorization: `Bearer ${app.token}` })
-  expect(await refusal.json()).toMatchObject({ code: 'FORBIDDEN', missing: { confirmation: true } })
+  expect(await refusal.json()).toMatchObject({
+    code: 'FORBIDDEN',
+    detail: expect.stringContaining(QUESTION),
+    missing: { confirmation: true },
+  })
   expect(app.user).toEqual({ name: 'dana', email: 'dana@example.com' })
   await app.rename(true)
   expect(app.user).toEqual({ name: 'sam' })
