@@ -3,6 +3,7 @@ import { misconfigured } from '../base/errors.ts'
 import type { JsonObject } from '../base/json.ts'
 import type { Log } from '../base/log.ts'
 import { ON_WORKERS } from '../base/platform.ts'
+import { throttle } from '../base/throttle.ts'
 import { clip } from '../base/wording.ts'
 import {
   advertised,
@@ -79,7 +80,7 @@ export function createOAuth(options: OAuthOptions): OAuth {
   const verdicts = new BoundedMap<string, { verdict: Verdict | Promise<Verdict>; basis: { staleAt: number } }>(
     CACHED_TOKENS,
   )
-  const loggedAt = new Map<string, number>()
+  const isDue = throttle(LOG_GAP_MS)
   let keys: Promise<ProviderKeys> | undefined
 
   const qualified = (scopes: readonly string[]) =>
@@ -131,9 +132,7 @@ export function createOAuth(options: OAuthOptions): OAuth {
   /** Anyone can send a bad token, so each kind of fault is logged only now and then. */
   function report(fault: string, log: Log | undefined): void {
     const kind = fault.split(' ', 3).join(' ')
-    if (Date.now() - (loggedAt.get(kind) ?? 0) < LOG_GAP_MS) return
-    loggedAt.set(kind, Date.now())
-    log?.({ level: 'warn', message: `An OAuth token was refused: ${fault}.` })
+    if (isDue(kind)) log?.({ level: 'warn', message: `An OAuth token was refused: ${fault}.` })
   }
 
   return {

@@ -1,6 +1,7 @@
 import { BoundedMap } from './bounded-map.ts'
 import { messageOf, SurfaceError } from './errors.ts'
 import type { Log } from './log.ts'
+import { throttle } from './throttle.ts'
 
 const REPEAT_AFTER_MS = 60_000
 
@@ -8,7 +9,8 @@ const REPEAT_AFTER_MS = 60_000
 export class Diagnostics {
   readonly log: Log
   readonly #said = new BoundedMap<string, true>(5000)
-  readonly #failedAt = new BoundedMap<string, number>(1000)
+  /** In an outage every request fails alike, also a stranger's, whom no rate limit has met yet. */
+  readonly #isDue = throttle(REPEAT_AFTER_MS)
 
   constructor(log: Log) {
     this.log = log
@@ -24,17 +26,10 @@ export class Diagnostics {
 
   /** Logs why `what` failed, and returns the refusal for the caller, who is not told why. */
   unavailable(what: string, cause: unknown): SurfaceError {
-    this.#logFailure(`${what} failed: ${messageOf(cause)}`)
+    const failure = `${what} failed: ${messageOf(cause)}`
+    if (this.#isDue(failure)) this.log({ level: 'error', message: failure })
     const message = `${what} failed, so access cannot be decided. Try again shortly.`
     return new SurfaceError('UNAVAILABLE', message, { cause, headers: { 'retry-after': '1' } })
-  }
-
-  /** In an outage every request fails alike, also a stranger's, whom no rate limit has met yet. */
-  #logFailure(message: string): void {
-    const now = performance.now()
-    if (now - (this.#failedAt.get(message) ?? -Infinity) < REPEAT_AFTER_MS) return
-    this.#failedAt.set(message, now)
-    this.log({ level: 'error', message })
   }
 }
 
