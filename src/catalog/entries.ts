@@ -1,4 +1,5 @@
 import type { Rule } from '../access/authorize.ts'
+import { append } from '../base/multimap.ts'
 import { didYouMean } from '../base/nearest.ts'
 import type { Operation } from '../openapi/api.ts'
 import {
@@ -16,7 +17,7 @@ import { onlyReads } from './rules/reads.ts'
 import { UNDOCUMENTED } from './rules/request-path.ts'
 import { layered, type Route, readRoutes } from './rules/routes.ts'
 import { inferredScopes, type RuleParts, type Rules, resourceOf, rulesOf, securityScopes } from './rules.ts'
-import { DEFAULT_SKIP_TAGS, hasWord, type Named, selects } from './selectors.ts'
+import { DEFAULT_SKIP_TAGS, hasWord, loosely, type Named, selects } from './selectors.ts'
 
 /** An operation with all that the route and the options say about it. */
 export interface Entry extends Rules {
@@ -77,28 +78,27 @@ export function readEntries(sources: EntrySources, faults: string[]): Entry[] {
   const names = settleNames(claims, reserved, options.maxNameLength)
   faults.push(...danglingSelectors(options, drafts, sources.warnInApp), ...danglingTools(options, drafts))
 
-  const gets = new Map(drafts.flatMap((draft) => (draft.operation.method === 'GET' ? [[placeOf(draft), draft]] : [])))
+  const getsAt = new Map<string, Draft[]>()
+  for (const draft of drafts) if (draft.operation.method === 'GET') append(getsAt, loosely(draft.operation.path), draft)
   return drafts.map((draft, at) => {
-    const get = draft.operation.method === 'PUT' ? gets.get(placeOf(draft)) : undefined
-    return entryOf(draft, names[at] as string, curationOf(draft, get, options), options)
+    const gets = draft.operation.method === 'PUT' ? getsAt.get(loosely(draft.operation.path)) : undefined
+    return entryOf(draft, names[at] as string, curationOf(draft, gets, options), options)
   })
 }
 
-const placeOf = ({ operation: { key, method } }: Draft) => key.slice(method.length)
-
-/** `get` reads the record that this operation replaces. */
-function curationOf(draft: Draft, get: Draft | undefined, options: CurationOptions): ToolCuration {
-  const { confirm = selects(options.confirm, draft), outputSchema = options.outputSchema } = draft.curation
+/** `gets` read the record that this operation replaces. */
+function curationOf(draft: Draft, gets: readonly Draft[] | undefined, options: CurationOptions): ToolCuration {
+  const { confirm: own, outputSchema = options.outputSchema } = draft.curation
+  const confirm = own ?? selects(options.confirm, draft)
   const mustConfirm = listFrom<SharedSelector>(options.confirm).some((one) => one.isShared && selects(one, draft))
   const curation = { ...draft.curation, confirm: confirm || mustConfirm, outputSchema }
-  const { confirm: own } = draft.curation
-  if (!get || own === false || typeof own === 'string') return curation
+  if (!gets || own === false || typeof own === 'string') return curation
   let question: string | false | undefined
   return {
     ...curation,
-    // It takes the schemas of both, which a start leaves unread.
+    // It takes their schemas, which a start leaves unread.
     get confirm() {
-      question ??= overwriteQuestion(draft, get, options)
+      question ??= overwriteQuestion(draft, gets, options)
       return question || curation.confirm
     },
   }

@@ -67,3 +67,10 @@ export function isWithin(inner: Selector, outer: Selector): boolean {
     return patterns.length === 0 || listFrom(inner[key] ?? anything).every(isCovered)
   })
 }
+
+/** A path without what its spellings may differ in: letter case, the names of parameters and a last slash. */
+export const loosely = (path: string) =>
+  path
+    .toLowerCase()
+    .replace(/\{[^{}]*\}/g, '{}')
+    .replace(/\/+$/, '')

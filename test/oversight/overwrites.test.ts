@@ -10,19 +10,17 @@ const REDACT = { redact: { fields: 'Email' } }
 const QUESTION = 'This may erase or replace what the agent cannot see: email. Go ahead?'
 
 /** An app whose PUT replaces the whole of its one user. */
-async function startApp(options, { answered = USER, taken = USER, method = 'put' } = {}) {
+async function startApp(options, { answered = USER, taken = USER, method = 'put', readAt = '/users/{id}' } = {}) {
   const app = { user: { name: 'dana', email: 'dana@example.com' }, questions: [] }
   const parameters = [parameter('id', 'path')]
   const responses = { 200: { description: 'The user', ...bodyOf('application/json', answered) } }
+  const save = operation('saveUser', 'Users', { parameters, requestBody: bodyOf('application/json', taken) })
+  const paths = { '/users/{id}': { [method]: save } }
+  paths[readAt] = { ...paths[readAt], get: operation('getUser', 'Users', { responses }) }
   const surface = createSurface({ store: memoryStore(), log() {}, authenticate: () => 'owner', ...options })
   onTestFinished(() => surface.close())
   const handler = await guardFetch(surface, {
-    document: documentOf({
-      '/users/{id}': {
-        get: operation('getUser', 'Users', { parameters, responses }),
-        [method]: operation('saveUser', 'Users', { parameters, requestBody: bodyOf('application/json', taken) }),
-      },
-    }),
+    document: documentOf(paths),
     async fetch(request) {
       if (request.method !== 'GET') app.user = await request.json()
       return Response.json(app.user)
@@ -71,6 +69,8 @@ test.each([
   ['only the read is selected', { redact: { method: 'GET', fields: 'email' } }, {}, QUESTION],
   ['the document marks the field', {}, { answered: record({ email: { ...text, 'x-redact': true } }) }, QUESTION],
   ['the field is nested', REDACT, { answered: nested, taken: nested }, QUESTION],
+  ['the answer spells the field in another case', REDACT, { answered: record({ EMAIL: text }) }, QUESTION],
+  ['the read names its parameter otherwise', REDACT, { readAt: '/users/{userId}' }, QUESTION],
   ['the answer is not described', REDACT, { answered: {} }, QUESTION],
   ['every PUT is confirmed anyway', { ...REDACT, confirm: { method: 'PUT' } }, {}, QUESTION],
   ['the tool has its own question', { ...REDACT, tools: { save_user: { confirm: 'Sure?' } } }, {}, 'Sure?'],

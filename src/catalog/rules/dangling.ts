@@ -1,6 +1,15 @@
 import { didYouMean, isSlipFor } from '../../base/nearest.ts'
 import { type AccessRule, type CurationOptions, listFrom, type Selector } from '../declarations.ts'
-import { DEFAULT_SKIP_TAGS, hasWord, KEY_NAMES, KEYS, type Named, namesOneByOne, selects } from '../selectors.ts'
+import {
+  DEFAULT_SKIP_TAGS,
+  hasWord,
+  KEY_NAMES,
+  KEYS,
+  loosely,
+  type Named,
+  namesOneByOne,
+  selects,
+} from '../selectors.ts'
 import { marksAsRead } from './reads.ts'
 import { picksRequests } from './request-path.ts'
 
@@ -83,12 +92,6 @@ function mayNameHandler(rule: AccessRule, pattern: string, all: readonly Named[]
   const paths = all.flatMap(({ operation: { basePath, path } }) => [path, basePath + path])
   return !paths.some((path) => KEYS.path.matches(wanted, loosely(path)))
 }
-
-const loosely = (path: string) =>
-  path
-    .toLowerCase()
-    .replace(/\{[^{}]*\}/g, '{}')
-    .replace(/\/+$/, '')
 
 /** A pattern is compared with as many segments of each path as it spells out. */
 function nearPaths(pattern: string, paths: readonly string[]): string {

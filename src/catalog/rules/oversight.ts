@@ -26,16 +26,22 @@ export function redactedBy(named: Named, { redact }: CurationOptions): string[] 
 
 /**
  * An agent that reads a record and puts it back must drop or invent the fields that it never saw. This is what its user
- * is asked first, where `put` takes a field that is withheld from the answer of `get`.
+ * is asked first, where `put` takes a field that is withheld from the answer of one of `gets`.
  */
-export function overwriteQuestion(put: Named, get: Named, options: CurationOptions): string | false {
-  const withheld = new Set(redactedBy(get, options).map((field) => field.toLowerCase()))
+export function overwriteQuestion(put: Named, gets: readonly Named[], options: CurationOptions): string | false {
+  const withheld = new Set(gets.flatMap((get) => withheldFrom(get, options)))
   if (withheld.size === 0) return false
-  const answered = new Set(Array.from(propertiesIn(successContentsOf(get.operation)), ([name]) => name))
   const unseen = [...propertiesIn(put.operation.body?.contents ?? [])]
-    .filter(([, { readOnly, writeOnly }]) => !readOnly && !writeOnly)
+    .filter(([name, { readOnly, writeOnly }]) => !readOnly && !writeOnly && withheld.has(name.toLowerCase()))
     .map(([name]) => name)
-    .filter((name) => withheld.has(name.toLowerCase()) && (answered.size === 0 || answered.has(name)))
   const fields = [...new Set(unseen)].sort().join(', ')
   return fields !== '' && `This may erase or replace what the agent cannot see: ${fields}. Go ahead?`
+}
+
+/** In lower case, the redacted fields that its answer declares, or all of them if it declares no field. */
+function withheldFrom(get: Named, options: CurationOptions): string[] {
+  const redacted = redactedBy(get, options).map((field) => field.toLowerCase())
+  if (redacted.length === 0) return redacted
+  const answered = new Set(Array.from(propertiesIn(successContentsOf(get.operation)), ([name]) => name.toLowerCase()))
+  return answered.size === 0 ? redacted : redacted.filter((field) => answered.has(field))
 }
