@@ -121,7 +121,8 @@ export function replyBody(body: Reply['body']): BodyInit | null {
       sink.close()
     },
   }
-  return new ReadableStream(source as never)
+  // Below this mark it waits for the end, and sends the whole with its length in one call.
+  return new ReadableStream(source as never, { highWaterMark: 64 * 1024 })
 }
 
 export function bodyInit(body: Exclude<Reply['body'], Pieces>): BodyInit | null {
