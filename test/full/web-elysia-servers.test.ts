@@ -1,4 +1,4 @@
-import { expect, onTestFinished, test } from 'vitest'
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest'
 import { send, statusesAt } from '../adapters/in-process.ts'
 import { launch, pathOf } from '../adapters/running.ts'
 
@@ -21,13 +21,39 @@ test.each(['bun', 'node'])("sockets and fixed values meet the guard on %s's own 
     expect(await statusesAt(remote, path), path).toEqual([401, 403, 200])
 })
 
-test.each(['bun', 'node'])('a long result arrives whole on %s', async (runtime) => {
-  const program = launch(runtime, [pathOf('test/adapters/fixtures/elysia-native.ts')])
-  onTestFinished(program.stop)
-  const response = await fetch(`http://127.0.0.1:${await program.line()}/mcp`, {
-    method: 'POST',
-    headers: { 'content-type': 'application/json' },
-    body: JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'long' } }),
+describe.each(['bun', 'node'])('an answer on %s', (runtime) => {
+  let url = ''
+  beforeAll(async () => {
+    const program = launch(runtime, [pathOf('test/adapters/fixtures/elysia-answers.ts')])
+    url = `http://127.0.0.1:${await program.line()}/mcp`
+    return program.stop
   })
-  expect((await response.json()).result.content).toEqual([{ type: 'text', text: 'é'.repeat(20_000) }])
+
+  async function textsOf(name, args = {}) {
+    const response = await fetch(url, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body: JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name, arguments: args } }),
+    })
+    return (await response.json()).result.content.map(({ text }) => text)
+  }
+
+  test.each([10, 20_000, 49_000])('of %i letters arrives whole, as text or as JSON', async (length) => {
+    const letters = 'é'.repeat(length)
+    expect(await textsOf('text', { length })).toEqual([letters])
+    expect(await textsOf('list', { length })).toEqual([`["${letters}"]`])
+    expect(await textsOf('created', { length })).toEqual([`{"letters":"${letters}"}`, 'location: /1'])
+  })
+
+  test('in JSON is held to the limit by its bytes', async () => {
+    const [whole, cut] = await Promise.all([49_998, 49_999].map((length) => textsOf('list', { length })))
+    expect(whole).toHaveLength(1)
+    expect(cut[1]).toContain('limits.responseBytes')
+  })
+
+  test.each(['iterator', 'replaced'])('is cut where an object turns into an endless stream: %s', async (name) => {
+    const [body, note] = await textsOf(name)
+    expect(body).toContain('x'.repeat(1000))
+    expect(note).toContain('limits.responseBytes')
+  })
 })

@@ -22,6 +22,7 @@ import { guardAnswersOfHooks } from './answers.ts'
 import { checkCoverage, checkRules } from './coverage.ts'
 import { spelled } from './document.ts'
 import { keepingHookOrder } from './hook-order.ts'
+import { markJsonAnswers } from './json-answers.ts'
 import { publish } from './layers.ts'
 import type { Found } from './router.ts'
 import {
@@ -97,6 +98,7 @@ function install(app: AnyElysia, surface: Surface, options: ElysiaOptions): AnyE
     dispatch: async (request, call) => entrances.dispatch(withoutSlashes(request, call), call),
   })
   refuseReplacement(app)
+  markJsonAnswers(app)
   watch(app).onRoute = (route) => {
     publish(route)
     table = undefined

@@ -1,5 +1,6 @@
 import type { Awaitable } from '../../base/awaitable.ts'
 import { ANSWER_STILL_OPEN, type ApiRequest, type ApiResponse } from '../../exchange/message.ts'
+import { JsonAnswer } from '../../exchange/result/json-answer.ts'
 import type { App, Dispatched, Relayed, RelayedRequest, RelayedResponse } from '../../host/mount.ts'
 import { ANSWER_BROKEN_OFF, answerTooLong, BoundedBody } from '../../http/body.ts'
 import { bodyInit } from '../../http/fetch.ts'
@@ -14,6 +15,8 @@ const NO_ORIGIN = `http://${NO_HOST}`
 /** A request that the surface sends to the app. Its identity is its pass, so no copy of it or of its headers has one. */
 class CallRequest extends Request {
   readonly call: Relayed
+  /** A response to it whose body is known to be JSON in memory. */
+  jsonResponse: Response | undefined
 
   constructor(url: string, init: RequestInit, call: Relayed) {
     super(url, init)
@@ -31,6 +34,10 @@ export function callOf(incoming: Incoming): Relayed | undefined {
   return request instanceof CallRequest ? request.call : undefined
 }
 
+export function markJson(request: unknown, response: Response): void {
+  if (request instanceof CallRequest) request.jsonResponse = response
+}
+
 type Handler = (request: Request, call: Relayed) => Awaitable<Response>
 
 /** The ways into an app that `handler` serves. */
@@ -44,7 +51,8 @@ export function entrancesOf(handler: Handler): Pick<App, 'dispatch' | 'relay' | 
       headers.host = origin.slice(origin.indexOf('//') + 2)
       if (body !== undefined) headers['content-length'] = String(Buffer.byteLength(body))
       const request = new CallRequest(origin + target, { method, headers, body: body as BodyInit | undefined }, call)
-      return read(await handler(request, call), call)
+      const response = await handler(request, call)
+      return read(response, call, response === request.jsonResponse ? await response.text() : undefined)
     },
     async relay({ method, target, headers, body }: RelayedRequest, call: Relayed): Promise<RelayedResponse> {
       const init = { method, headers, body: bodyInit(body), duplex: 'half' }
@@ -93,12 +101,13 @@ export function chunksOf(response: Response, call: Cancellable): RelayedResponse
   return { [Symbol.asyncIterator]: () => chunks }
 }
 
-async function read(response: Response, call: Dispatched): Promise<ApiResponse> {
+async function read(response: Response, call: Dispatched, json?: string): Promise<ApiResponse> {
   const { status } = response
   const { responseBytes } = call.limits
   const headers = headersOf(response)
+  if (json && Buffer.byteLength(json) <= responseBytes) return new JsonAnswer(status, headers, json)
   const body = new BoundedBody(responseBytes)
-  const held = takeBody(response)
+  const held = json ?? takeBody(response)
   if (typeof held === 'string') {
     const fits = body.add(Buffer.from(held))
     return { status, headers, body: body.bytes(), incomplete: fits ? undefined : answerTooLong(responseBytes) }

@@ -1,5 +1,6 @@
 import { isJsonType } from '../content.ts'
 import type { ApiResponse } from '../message.ts'
+import { JsonAnswer } from './json-answer.ts'
 
 const TEXT_TYPE = /^text\/|[/+](?:json|xml|yaml)$|^application\/(?:x-)?(?:ndjson|jsonl|javascript|www-form-urlencoded)$/
 const BINARY_TYPE = /^(?:image|audio|video|font)\/|^application\/pdf$/
@@ -47,7 +48,8 @@ const startsLikeText = (body: Uint8Array): boolean =>
 export function decode(response: ApiResponse): Decoded {
   const type = typeOf(`${response.headers['content-type'] ?? ''}`)
   if (type.holds === 'bytes' && !startsLikeText(response.body)) return { type }
-  const text = textOf(response, type.charset, true)
+  const isHeld = response instanceof JsonAnswer && type.charset === 'utf-8'
+  const text = isHeld ? response.text : textOf(response, type.charset, true)
   if (type.holds !== 'text') return text === undefined || CONTROL_CHARACTER.test(text) ? { type } : { type, text }
   if (text !== undefined) return { type, text }
   const mended = textOf(response, type.charset, false)

@@ -8,6 +8,7 @@ import type { ApiResponse, ContentBlock, ToolResult } from '../message.ts'
 import { type BodyType, decode } from './decode.ts'
 import { headerLines } from './headers.ts'
 import { imageTypeOf } from './image.ts'
+import { isEmpty } from './json-answer.ts'
 import { fitText, onlyReads, type TextContext } from './text.ts'
 
 // A model API fails the whole request on a sound of any other type.
@@ -32,9 +33,10 @@ export const lacksBody = ({ content }: ToolResult): boolean => onlyNotes.has(con
 
 /** The API's answer as a tool result: first the body, then one block with all that there is to say about it. */
 export function shapeResult(response: ApiResponse, context: ResultContext): ToolResult {
-  const { status, body, incomplete } = response
+  const { status, incomplete } = response
+  const hasBody = !isEmpty(response)
   const notes = headerLines(response, context.signature.operation)
-  if (body.length === 0 || (status !== 200 && status !== 201)) notes.unshift(statusLine(response))
+  if (!hasBody || (status !== 200 && status !== 201)) notes.unshift(statusLine(response))
   const doubt = redirectedWrite(response, onlyReads(context))
   if (doubt) notes.push(doubt)
   if (response.notes) notes.push(...response.notes)
@@ -42,7 +44,7 @@ export function shapeResult(response: ApiResponse, context: ResultContext): Tool
 
   const content: ContentBlock[] = []
   let shown: unknown
-  if (body.length > 0) {
+  if (hasBody) {
     const { type, text, flaw } = decode(response)
     if (flaw) notes.push(flaw)
     if (text === undefined) content.push(...bytesBlock(response, type, context, notes))
@@ -82,7 +84,7 @@ export function responseData(response: ApiResponse): unknown {
     const message = `The API answered ${response.status}, but its body is incomplete. ${response.incomplete}`
     throw new SurfaceError('UPSTREAM_FAILED', message)
   }
-  if (response.body.length === 0) return undefined
+  if (isEmpty(response)) return undefined
   const { type, text, flaw } = decode(response)
   return text === undefined || flaw ? Buffer.from(response.body) : dataOf(text, type)
 }
@@ -97,10 +99,11 @@ function dataOf(text: string, type: BodyType): unknown {
   }
 }
 
-function statusLine({ status, body, headers, incomplete }: ApiResponse): string {
+function statusLine(response: ApiResponse): string {
+  const { status, headers, incomplete } = response
   const line = `HTTP ${status} ${nodeHttp().STATUS_CODES[status] ?? ''}`.trimEnd()
   if (status >= 300 && status < 400 && headers.location) return `${line}: the redirect was not followed.`
-  return body.length === 0 && !incomplete ? `${line}, with no body.` : line
+  return isEmpty(response) && !incomplete ? `${line}, with no body.` : line
 }
 
 function bytesBlock(
