@@ -2,9 +2,10 @@
 import { createServer } from 'node:http'
 import { Pool } from 'undici'
 import { bareHandler } from './floor.js'
+import { audited } from './floor-store.js'
 import { byName, throughRoute } from './routing.js'
 
-const [port, upstream] = process.argv.slice(2)
+const [port, upstream, storeFile] = process.argv.slice(2)
 const pool = new Pool(upstream, { headersTimeout: 0, bodyTimeout: 0 })
 
 const dispatch = (request) =>
@@ -18,13 +19,14 @@ const dispatch = (request) =>
     })
   })
 
-const answer = bareHandler(byName(throughRoute(dispatch)))
+const bare = bareHandler(byName(throughRoute(dispatch)))
+const answer = storeFile ? await audited(bare, storeFile) : bare
 
 createServer((request, response) => {
   const chunks = []
   request.on('data', (chunk) => chunks.push(chunk))
   request.on('end', async () => {
-    const body = await answer(JSON.parse(Buffer.concat(chunks)))
+    const body = await answer(JSON.parse(Buffer.concat(chunks)), request.headers)
     response.setHeader('content-type', 'application/json').end(body)
   })
 }).listen(Number(port), '127.0.0.1')

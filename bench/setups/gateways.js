@@ -1,9 +1,11 @@
 // Each function gives the `start` of a contender.
+import { randomUUID } from 'node:crypto'
 import { fileURLToPath } from 'node:url'
 import { RATE_LIMIT, ROLES } from '../app/access.js'
 import { mcpOverHttp, mcpOverStdio } from '../harness/clients.js'
 import { launch, launchServer, serverScript } from '../harness/processes.js'
 import { CLI } from '../harness/product.js'
+import { scratchFile } from '../harness/scope.js'
 import { saved } from './files.js'
 import { bearer, confirmAudited, filledStore } from './stores.js'
 
@@ -58,12 +60,15 @@ export const ivotobyOnHttp = (api) => ({
 
 export const ivotobyOnStdio = (api) => ({ name: 'ivotoby', start: () => overStdio(ivotoby(api)).then(hyphenated) })
 
-export const floorGateway =
-  ({ upstream }) =>
-  async () => {
-    const { child, url } = await launchServer((port) => [serverScript('floor-gateway'), port, upstream.url])
-    return { child, client: await mcpOverHttp(url) }
-  }
+async function floor(args, speaking) {
+  const { child, url } = await launchServer((port) => [serverScript('floor-gateway'), port, ...args])
+  return { child, client: await mcpOverHttp(url, speaking) }
+}
+
+export const floorGateway = (api) => () => floor([api.upstream.url])
+
+export const floorWithAudit = (api) => () =>
+  floor([api.upstream.url, scratchFile('floor.db')], { credentials: [bearer(randomUUID())] })
 
 export const sdkListing = (list) => ({
   name: 'official SDK',
