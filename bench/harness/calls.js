@@ -24,8 +24,8 @@ async function slice(server, workload) {
 
 /** Warming takes turns too, because a server that has stood idle for long is slower. */
 async function warm(servers, workload) {
-  const duration = servers[0].calls === 0 ? effort.firstWarmMs : effort.warmMs
-  for (let spent = 0; spent < duration; spent += SLICE_MS) for (const server of servers) await slice(server, workload)
+  for (let spent = 0; spent < effort.warmMs; spent += SLICE_MS)
+    for (const server of servers) await slice(server, workload)
 }
 
 /** A slice is charged all that its server spends until its next one, so that work put off still counts. */

@@ -55,10 +55,8 @@ export const options = readOptions()
 export const CONNECTIONS = Number(options.callers)
 export const SLICE_MS = 250
 
-/** A server is warmed for `firstWarmMs` before its first row, and for `warmMs` before each later one. */
-export const effort = options.quick
-  ? { firstWarmMs: 1000, warmMs: 500, slices: 3, starts: 2 }
-  : { firstWarmMs: 6000, warmMs: 1500, slices: 8, starts: 7 }
+/** A server is warmed before each of its rows, since other work sends it through code that is not yet compiled. */
+export const effort = options.quick ? { warmMs: 1000, slices: 3, starts: 2 } : { warmMs: 6000, slices: 8, starts: 7 }
 
 /** Whether a row's name holds every text given with `--row`. */
 export const isWanted = (name) => options.row.every((text) => name.toLowerCase().includes(text.toLowerCase()))

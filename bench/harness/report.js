@@ -44,7 +44,7 @@ export function conditions() {
   return [
     `${cpus().length} × ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB, ${type()} ${release()}; load average ${loadavg()[0].toFixed(1)} at the start.`,
     `Onesurface ${manifest.version}, Node ${process.versions.node}, Bun ${bun}, ${PACKAGES.map((name) => `${name} ${versionOf(name)}`).join(', ')}.`,
-    `${CONNECTIONS} callers, ${effort.firstWarmMs / 1000} s of warming, ${effort.slices} slices of ${SLICE_MS} ms, ${effort.starts} starts. µs are server CPU per call.`,
+    `${CONNECTIONS} callers, ${effort.warmMs / 1000} s of warming, ${effort.slices} slices of ${SLICE_MS} ms, ${effort.starts} starts. µs are server CPU per call.`,
     options.quick && '**A quick run: the servers are not fully warm.**',
     options.profile && '**The profiler slows Onesurface in this run.**',
   ]
