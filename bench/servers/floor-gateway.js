@@ -1,11 +1,13 @@
 // The floor as a gateway, on node:http and undici's lowest-level interface.
 import { createServer } from 'node:http'
+import { parseArgs } from 'node:util'
 import { Pool } from 'undici'
 import { bareHandler } from './floor.js'
 import { audited } from './floor-store.js'
 import { byName, throughRoute } from './routing.js'
 
-const [port, upstream, storeFile] = process.argv.slice(2)
+const TEXT = { type: 'string' }
+const { port, upstream, store } = parseArgs({ options: { port: TEXT, upstream: TEXT, store: TEXT } }).values
 const pool = new Pool(upstream, { headersTimeout: 0, bodyTimeout: 0 })
 
 const dispatch = (request) =>
@@ -20,7 +22,7 @@ const dispatch = (request) =>
   })
 
 const bare = bareHandler(byName(throughRoute(dispatch)))
-const answer = storeFile ? await audited(bare, storeFile) : bare
+const answer = store ? await audited(bare, store) : bare
 
 createServer((request, response) => {
   const chunks = []

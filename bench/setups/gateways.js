@@ -60,15 +60,12 @@ export const ivotobyOnHttp = (api) => ({
 
 export const ivotobyOnStdio = (api) => ({ name: 'ivotoby', start: () => overStdio(ivotoby(api)).then(hyphenated) })
 
-async function floor(args, speaking) {
-  const { child, url } = await launchServer((port) => [serverScript('floor-gateway'), port, ...args])
-  return { child, client: await mcpOverHttp(url, speaking) }
-}
+const floor = ({ upstream }) => [serverScript('floor-gateway'), '--upstream', upstream.url]
 
-export const floorGateway = (api) => () => floor([api.upstream.url])
+export const floorGateway = (api) => () => overHttp(floor(api))
 
 export const floorWithAudit = (api) => () =>
-  floor([api.upstream.url, scratchFile('floor.db')], { credentials: [bearer(randomUUID())] })
+  overHttp([...floor(api), '--store', scratchFile('floor.db')], {}, { credentials: [bearer(randomUUID())] })
 
 export const sdkListing = (list) => ({
   name: 'official SDK',
