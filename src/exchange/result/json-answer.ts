@@ -5,6 +5,7 @@ import type { ApiResponse } from '../message.ts'
  * A copy gets the bytes and never the text, which would be the original of a masked or redacted body.
  */
 export class JsonAnswer implements ApiResponse {
+  // A getter on the prototype would be lost in a copy.
   static readonly #BODY = {
     enumerable: true,
     get(this: JsonAnswer) {
@@ -32,4 +33,4 @@ export class JsonAnswer implements ApiResponse {
 }
 
 export const isEmpty = (response: ApiResponse): boolean =>
-  !(response instanceof JsonAnswer) && response.body.length === 0
+  (response instanceof JsonAnswer ? response.text : response.body).length === 0
